@@ -37,6 +37,7 @@ var (
 	only       = flag.String("only", "", "measure only the subjects whose names hold this `text`")
 	rounds     = flag.Int("rounds", 1, "take the median of this many runs")
 	binary     = flag.String("chatomata", "", "measure this `binary` in place of a new build")
+	profiles   = flag.String("profiles", "", "write chatomata's profiles in this `folder`, which makes its figures a little worse")
 )
 
 func main() {
@@ -70,6 +71,9 @@ func run(ctx context.Context) error {
 	defer os.RemoveAll(dir)
 	all, err := prepare(ctx, dir)
 	if err != nil {
+		return err
+	}
+	if err := makeProfileFolder(); err != nil {
 		return err
 	}
 	load, _ := os.ReadFile("/proc/loadavg")
@@ -153,5 +157,5 @@ func prepare(ctx context.Context, dir string) ([]subject, error) {
 // goBuild installs a program as a copy, as from an archive. Linux counts several
 // megabytes more of a file that the linker has just written as resident.
 func goBuild(name, to string) []string {
-	return []string{"sh", "-c", `go build -o "$2.built" "$1" && cp "$2.built" "$2"`, "build", name, to}
+	return []string{"sh", "-c", `go build -tags "$3" -o "$2.built" "$1" && cp "$2.built" "$2"`, "build", name, to, buildTags()}
 }

@@ -43,6 +43,7 @@ func measureWaiting(ctx context.Context, s subject) (f figures, err error) {
 	err = try(ctx, s, 1, func(t *trial) error {
 		t.thinking = thinkTime
 		defer time.AfterFunc(waitLimit, func() { t.fail(errGaveUp) }).Stop()
+		defer time.AfterFunc(thinkTime, t.profileMemory).Stop()
 		c, err := t.talk(t.newPeople(waiters), 1, waiters)
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -53,6 +53,7 @@ type trial struct {
 	startup time.Duration
 	// lastPerson is the highest id given out.
 	lastPerson int
+	profiled   bool
 }
 
 // try starts a subject with so many bots, measures it, and removes all trace of it.
@@ -82,6 +83,9 @@ func try(ctx context.Context, s subject, bots int, measure func(*trial) error) (
 	}
 	if s.ours {
 		process.Args, process.Dir = append(process.Args, "serve", "--listen=0", "--data=data", "bots"), t.dir
+		if t.profiled = *profiles != ""; t.profiled {
+			process.Env = append(process.Env, "PROFILE_PREFIX="+profilePrefix(s, bots))
+		}
 		if err := writeBots(t.dir, bots); err != nil {
 			return err
 		}
@@ -156,6 +160,7 @@ func (t *trial) talk(people []int, each, atOnce int) (cost, error) {
 	if t.redis != nil {
 		processes[1] = t.redis.pid
 	}
+	defer t.profile()()
 	var before []time.Duration
 	for _, p := range processes {
 		before = append(before, p.cpu())
@@ -185,6 +190,7 @@ func (t *trial) warmUp() error {
 
 // quietTurn is the median milliseconds from a message to its reply, with nothing else going on.
 func (t *trial) quietTurn() (float64, error) {
+	defer t.profile()()
 	var took []float64
 	for _, id := range t.newPeople(5) {
 		for range turns {

@@ -1,0 +1,5 @@
+//go:build profiled
+
+package main
+
+import _ "chatomata/internal/bench/profiled"

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+func buildTags() string {
+	if *profiles == "" {
+		return ""
+	}
+	return "profiled"
+}
+
+func makeProfileFolder() (err error) {
+	if *profiles == "" {
+		return nil
+	}
+	if *profiles, err = filepath.Abs(*profiles); err != nil {
+		return err
+	}
+	return os.MkdirAll(*profiles, 0o755)
+}
+
+// profilePrefix ends in the subject's last word, such as "Redis", and its number of bots.
+func profilePrefix(s subject, bots int) string {
+	word := strings.Trim(s.name[strings.LastIndexAny(s.name, " ")+1:], "`")
+	return filepath.Join(*profiles, fmt.Sprintf("%s-%d", word, bots))
+}
+
+// profile has the bot profile its CPU until stop, and then its memory.
+func (t *trial) profile() (stop func()) {
+	t.signal("USR1")
+	return func() {
+		t.signal("USR1")
+		t.profileMemory()
+	}
+}
+
+func (t *trial) profileMemory() { t.signal("USR2") }
+
+// signal waits for the bot to act. The kill command has names that Go lacks on some systems.
+func (t *trial) signal(name string) {
+	if t.profiled {
+		_ = exec.Command("sh", "-c", `kill -s "$1" "$2"`, "kill", name, fmt.Sprint(t.bot)).Run() // a bot that has gone is reported elsewhere
+		time.Sleep(300 * time.Millisecond)
+	}
+}
