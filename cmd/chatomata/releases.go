@@ -193,7 +193,7 @@ func botsCommand() *cobra.Command {
 			change.Listed = &web.Listed
 		}
 		if r.Flags().Changed("embed-site") {
-			change.Sites = &web.Sites
+			change.Sites = &bots.ListChange[string]{Whole: true, Add: web.Sites}
 		}
 		err := r.do(http.MethodPatch, r.below("web"), change, &bot)
 		return r.say(err, "%s", bot.Web.URL)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"chatomata/internal/bots"
+	"chatomata/internal/bots/fault"
 )
 
 // deleteTime bounds a deletion, which goes on even if its caller leaves.
@@ -23,7 +24,7 @@ func (s *Server) botRoutes() []route {
 		{"PUT /bots/{id}/testers", botOwner, change(s, func(c *call, groups map[string][]string) (*bots.Bot, error) {
 			return s.Bots.SetTesters(c.ctx, c.bot, groups)
 		})},
-		{"PATCH /bots/{id}/testers", botOwner, change(s, func(c *call, groups map[string][]string) (*bots.Bot, error) {
+		{"PATCH /bots/{id}/testers", botOwner, change(s, func(c *call, groups map[string]bots.ListChange[string]) (*bots.Bot, error) {
 			return s.Bots.EditTesters(c.ctx, c.bot, groups)
 		})},
 		{"PUT /bots/{id}/web", botOwner, change(s, func(c *call, to bots.Web) (*bots.Bot, error) {
@@ -95,40 +96,55 @@ func (s *Server) avatar(c *call) error {
 	return c.sendMedia(s.Workshop.Media(c.bot), profile.Avatar)
 }
 
+// budgetChange is decoded over a budget: an amount that is left out stays, where a zero would lift its limit.
+type budgetChange struct{ json.RawMessage }
+
+func (to budgetChange) apply(budget *bots.Budget) error {
+	if to.RawMessage == nil {
+		return nil
+	}
+	return decode(to.RawMessage, budget)
+}
+
 type policyChange struct {
-	Allow, Block      *[]string
+	Allow, Block      *bots.ListChange[string]
 	MessagesPerMinute *int `json:"messages_per_minute"`
-	Budget            *bots.Budget
+	Budget            budgetChange
 	NotifyChat        *string `json:"notify_chat"`
 	NotifyWebhook     *string `json:"notify_webhook"`
 }
 
 func (s *Server) setPolicy(c *call, to policyChange) (*bots.Bot, error) {
-	return s.Bots.SetPolicy(c.ctx, c.bot, func(p *bots.Policy) {
+	return s.Bots.SetPolicy(c.ctx, c.bot, func(p *bots.Policy) error {
+		allow := to.Allow.Apply(p.Allow)
+		// Two callers who each remove one of two entries must not open the bot between them.
+		if len(allow) == 0 && len(p.Allow) > 0 && !to.Allow.Whole {
+			return fault.New(fault.Conflict, "this removes the last entry of the allow list, and so would let everybody chat; to do that, save an empty list")
+		}
 		*p = bots.Policy{
-			Allow: *cmp.Or(to.Allow, &p.Allow), Block: *cmp.Or(to.Block, &p.Block), Budget: *cmp.Or(to.Budget, &p.Budget),
+			Allow: allow, Block: to.Block.Apply(p.Block), Budget: p.Budget,
 			MessagesPerMinute: *cmp.Or(to.MessagesPerMinute, &p.MessagesPerMinute), NotifyChat: *cmp.Or(to.NotifyChat, &p.NotifyChat),
 		}
+		return to.Budget.apply(&p.Budget)
 	}, to.NotifyWebhook)
 }
 
 // WebChange is a change to how a bot is published. What is nil stays.
 type WebChange struct {
-	Published *bool     `json:"published,omitempty"`
-	Listed    *bool     `json:"listed,omitempty"`
-	Sites     *[]string `json:"sites,omitempty"`
+	Published *bool                    `json:"published,omitempty"`
+	Listed    *bool                    `json:"listed,omitempty"`
+	Sites     *bots.ListChange[string] `json:"sites,omitempty"`
 }
 
 func (s *Server) editWeb(c *call, to WebChange) (*bots.Bot, error) {
 	return s.Bots.SetWeb(c.ctx, c.bot, func(w *bots.Web) {
-		*w = bots.Web{Published: *cmp.Or(to.Published, &w.Published), Listed: *cmp.Or(to.Listed, &w.Listed), Sites: *cmp.Or(to.Sites, &w.Sites)}
+		*w = bots.Web{Published: *cmp.Or(to.Published, &w.Published), Listed: *cmp.Or(to.Listed, &w.Listed), Sites: to.Sites.Apply(w.Sites)}
 	})
 }
 
 type oversightChange struct {
-	Review *[]bots.ReviewKind
-	// Allowance is decoded over the present one: an amount that is left out stays, where a zero would lift its limit.
-	Allowance json.RawMessage
+	Review    *bots.ListChange[bots.ReviewKind]
+	Allowance budgetChange
 }
 
 func (s *Server) oversee(c *call) error {
@@ -136,11 +152,6 @@ func (s *Server) oversee(c *call) error {
 		return err
 	}
 	return change(s, func(c *call, to oversightChange) (*bots.Bot, error) {
-		return s.Bots.Oversee(c.ctx, c.bot, to.Review, func(allowance *bots.Budget) error {
-			if to.Allowance == nil {
-				return nil
-			}
-			return decode(to.Allowance, allowance)
-		})
+		return s.Bots.Oversee(c.ctx, c.bot, to.Review, to.Allowance.apply)
 	})(c)
 }

@@ -21,7 +21,7 @@ const checkTime = 30 * time.Second
 func (s *Server) secretRoutes() []route {
 	return []route{
 		{"PUT /bots/{id}/secrets/{name}", botOwner, set(func(c *call, secret struct{ Value string }) error {
-			return s.Bots.SetSecret(c.ctx, c.bot, c.path("name"), secret.Value)
+			return s.Bots.SetSecret(c.ctx, c.bot, c.path("name"), secret.Value, c.r.Header.Get("If-None-Match") == "*")
 		})},
 		{"DELETE /bots/{id}/secrets/{name}", botOwner, func(c *call) error { return c.done(s.Bots.DeleteSecret(c.ctx, c.bot, c.path("name"))) }},
 		{"PUT /bots/{id}/provider", botOwner, set(func(c *call, p bots.Provider) error { return s.Bots.SetProvider(c.ctx, c.bot, p) })},

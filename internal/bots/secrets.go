@@ -129,8 +129,8 @@ func (b *Bot) Credentials() []Credential {
 // HasWebhook reports whether notices go to a webhook.
 func (b *Bot) HasWebhook() bool { return b.Sealed[webhookName].Data != nil }
 
-// SetSecret sets a tool's credential.
-func (r *Registry) SetSecret(ctx context.Context, b *Bot, name, secret string) error {
+// SetSecret sets a tool's credential. With onlyNew, it replaces none.
+func (r *Registry) SetSecret(ctx context.Context, b *Bot, name, secret string, onlyNew bool) error {
 	if secret = strings.TrimSpace(secret); !owners.ValidID(name) || secret == "" {
 		return fault.New(fault.Invalid, "a secret needs a value, and a name that has %s", owners.IDRule)
 	}
@@ -139,6 +139,9 @@ func (r *Registry) SetSecret(ctx context.Context, b *Bot, name, secret string) e
 		return err
 	}
 	_, err = r.Update(ctx, b, func(b *Bot) error {
+		if _, taken := b.Sealed[secretPrefix+name]; taken && onlyNew {
+			return fault.New(fault.Stale, "a secret named %s is already set", name)
+		}
 		if b.keep(secretPrefix+name, sealed); len(b.Credentials()) > MaxSecrets {
 			return fault.New(fault.Limit, "a bot may have %d secrets", MaxSecrets)
 		}

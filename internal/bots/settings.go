@@ -94,7 +94,7 @@ func (p Policy) parse(webhook string) (gateway.Policy, error) {
 }
 
 // SetPolicy edits a bot's policy. The webhook stays if it is nil, and goes if it is empty.
-func (r *Registry) SetPolicy(ctx context.Context, b *Bot, edit func(*Policy), webhook *string) (*Bot, error) {
+func (r *Registry) SetPolicy(ctx context.Context, b *Bot, edit func(*Policy) error, webhook *string) (*Bot, error) {
 	var address string
 	var sealed Sealed
 	if webhook != nil {
@@ -111,7 +111,9 @@ func (r *Registry) SetPolicy(ctx context.Context, b *Bot, edit func(*Policy), we
 		} else if webhook != nil {
 			delete(b.Sealed, webhookName)
 		}
-		edit(&b.Policy)
+		if err := edit(&b.Policy); err != nil {
+			return err
+		}
 		_, err := b.Policy.parse(address)
 		return err
 	})
@@ -151,14 +153,17 @@ func lowerSpend(a, b usage.Spend) usage.Spend {
 
 // Oversee sets the operator's choices for a bot. A review that is nil stays, and an
 // allowance that edit leaves as it is goes on following the Config's.
-func (r *Registry) Oversee(ctx context.Context, b *Bot, review *[]ReviewKind, edit func(*Budget) error) (*Bot, error) {
+func (r *Registry) Oversee(ctx context.Context, b *Bot, review *ListChange[ReviewKind], edit func(*Budget) error) (*Bot, error) {
 	return r.Update(ctx, b, func(b *Bot) error {
 		before := *cmp.Or(b.Allowance, new(Budget(r.Allowance)))
 		allowance := before
 		if err := edit(&allowance); err != nil {
 			return err
 		}
-		if b.Review = cmp.Or(review, b.Review); allowance != before {
+		if review != nil {
+			b.Review = new(review.Apply(r.Reviewed(b)))
+		}
+		if allowance != before {
 			b.Allowance = &allowance
 		}
 		_, err := Policy{Budget: allowance}.parse("")
@@ -171,13 +176,13 @@ func (r *Registry) SetTesters(ctx context.Context, b *Bot, groups map[string][]s
 	return r.Update(ctx, b, func(b *Bot) error { return b.setTesters(groups) })
 }
 
-// EditTesters replaces only the groups that are named, and removes those that are given nobody.
-func (r *Registry) EditTesters(ctx context.Context, b *Bot, changed map[string][]string) (*Bot, error) {
+// EditTesters changes only the groups that are named, and removes those that are given an empty list.
+func (r *Registry) EditTesters(ctx context.Context, b *Bot, changed map[string]ListChange[string]) (*Bot, error) {
 	return r.Update(ctx, b, func(b *Bot) error {
 		groups := map[string][]string{}
 		maps.Copy(groups, b.Testers)
-		for name, people := range changed {
-			if groups[name] = people; len(people) == 0 {
+		for name, change := range changed {
+			if groups[name] = change.Apply(groups[name]); change.Whole && len(change.Add) == 0 {
 				delete(groups, name)
 			}
 		}
@@ -225,6 +230,7 @@ func (r *Registry) SetWeb(ctx context.Context, b *Bot, edit func(*Web)) (*Bot, e
 				return invalid(err)
 			}
 		}
+		w.Sites = distinct(w.Sites)
 		b.Web, b.WebChosen = w, true
 		return nil
 	})

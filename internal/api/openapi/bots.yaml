@@ -12,14 +12,14 @@ paths:
   /bots/{id}/policy:
     patch:
       operationId: setPolicy
-      summary: Change who may chat and how much; a field left out stays as it is
+      summary: Change who may chat and how much; a field or amount left out stays as it is
       requestBody:
         required: true
         json:
           type: object
           properties:
-            allow: $People
-            block: $People
+            allow: {allOf: [$ListChange], description: Only an empty list opens the bot to everybody; to remove its last entry is 409.}
+            block: $ListChange
             messages_per_minute: {type: integer, minimum: -1}
             budget: $Budget
             notify_chat: {type: string}
@@ -33,8 +33,8 @@ paths:
       responses: {"200": {description: The bot., json: $Bot}}
     patch:
       operationId: editTesters
-      summary: Replace only the groups that are named; an empty list removes its group
-      requestBody: {required: true, json: $Testers}
+      summary: Change only the groups that are named; an empty list removes its group
+      requestBody: {required: true, json: {type: object, additionalProperties: $ListChange}}
       responses: {"200": {description: The bot., json: $Bot}}
   /bots/{id}/web:
     put:
@@ -45,13 +45,13 @@ paths:
     patch:
       operationId: editWeb
       summary: Change how the web chat is published; a field left out stays as it is
-      requestBody: {required: true, json: $WebChoices}
+      requestBody: {required: true, json: {type: object, properties: {published: {type: boolean}, listed: {type: boolean}, sites: $ListChange}}}
       responses: {"200": {description: The bot., json: $Bot}}
   /bots/{id}/oversight:
     patch:
       operationId: setOversight
       summary: Require review or change the allowance (operator); a field left out stays as it is
-      requestBody: {required: true, json: {type: object, properties: {review: $ReviewKinds, allowance: $Budget}}}
+      requestBody: {required: true, json: {type: object, properties: {review: $ListChange, allowance: $Budget}}}
       responses: {"200": {description: The bot., json: $Bot}}
 components:
   schemas:
@@ -110,6 +110,9 @@ components:
             required: [id, channel, user, created]
             properties: {id: {type: string}, channel: {type: string}, user: $User, created: $Time, trying: {type: integer}}
     People: {type: array, items: {type: string}, description: "A channel and an id, as in telegram:123 or api:ada, or a whole channel, as in web:*."}
+    ListChange:
+      description: The whole new list, or the entries to add and to remove. The second keeps what others have changed meanwhile.
+      oneOf: [$Texts, {type: object, properties: {add: $Texts, remove: $Texts}}]
     Testers: {type: object, additionalProperties: $People}
     WebChoices: {type: object, properties: {published: {type: boolean}, listed: {type: boolean}, sites: $Texts}}
     ReviewKinds: {type: array, items: {enum: [bot, knowledge, tools]}, description: A version needs the operator's approval always (bot) or if it uses these.}

@@ -3,6 +3,7 @@ paths:
     put:
       operationId: setSecret
       summary: Set a tool's credential; it can never be read back
+      parameters: [{name: If-None-Match, in: header, description: If the name is taken the answer is 412., schema: {const: "*"}}]
       requestBody: {required: true, json: {type: object, required: [value], properties: {value: {type: string}}}}
       responses: {"204": {description: Set.}}
     delete: {operationId: deleteSecret, summary: Remove a credential, responses: {"204": {description: Removed.}}}

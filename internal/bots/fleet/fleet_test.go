@@ -141,7 +141,7 @@ func TestAChoiceCarriesThePolicyOfItsOwnRecord(t *testing.T) {
 
 	b, err := writer.Get(t.Context(), "shop")
 	must(t, err)
-	_, err = writer.SetPolicy(t.Context(), b, func(p *bots.Policy) { p.Budget.Bot.Tokens = 7 }, nil)
+	_, err = writer.SetPolicy(t.Context(), b, func(p *bots.Policy) error { p.Budget.Bot.Tokens = 7; return nil }, nil)
 	must(t, err)
 	chosen, err := f.choose(t.Context(), "shop", gateway.Standing{})
 	must(t, err)
