@@ -43,9 +43,9 @@ export async function look(page: Page, name: string) {
 export const read = async (path: string) => (await call("GET", path)).json();
 export const draftOf = async (id: string) => (await call("GET", `/bots/${id}/draft`)).text();
 
-export async function saveDraft(id: string, file: unknown) {
-  await call("PUT", `/bots/${id}/draft`, file, {
-    "If-Match": (await call("GET", `/bots/${id}/draft`)).headers.get("ETag")!,
+export async function saveDraft(id: string, file: unknown, sheet = "draft") {
+  await call("PUT", `/bots/${id}/${sheet}`, file, {
+    "If-Match": (await call("GET", `/bots/${id}/${sheet}`)).headers.get("ETag")!,
   });
 }
 

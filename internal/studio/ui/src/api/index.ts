@@ -56,6 +56,11 @@ export function fileText(bytes: ArrayBuffer): string {
   }
 }
 
+/** The ETag of an answer, which a proxy that compresses may have weakened. */
+export function etagOf({ response }: { response: Response }): string {
+  return response.headers.get("ETag")!.replace(/^W\//, "");
+}
+
 /** Where the browser can load a bot's `media:` handle. */
 export function mediaUrl(bot: string, handle: string): string {
   return `${baseUrl}/bots/${encodeURIComponent(bot)}/media/${encodeURIComponent(handle)}`;

@@ -1,4 +1,4 @@
-import { api, data, fileBody, fileText, ofBot } from "../../api";
+import { api, data, etagOf, fileBody, fileText, ofBot } from "../../api";
 import { Backup } from "./backup";
 import { Draft, type Remote } from "./Draft";
 
@@ -21,7 +21,7 @@ function remoteOf(id: string, sheet: Sheet): Remote {
       const answer = await api.GET(sheets[sheet], { ...ofBot(id), parseAs: "arrayBuffer", cache: "no-store" });
       return {
         text: fileText(answer.data ?? new ArrayBuffer(0)),
-        etag: answer.response.headers.get("ETag")!.replace(/^W\//, ""),
+        etag: etagOf(answer),
       };
     },
     async save(text, etag) {

@@ -1,5 +1,5 @@
 import { useCallback } from "react";
-import { api, data, fileBody, ofBot, type Schemas } from "../../api";
+import { api, data, etagOf, fileBody, ofBot, type Schemas } from "../../api";
 import { useBot, useSession } from "../../app/context";
 import { Badge, useLoad } from "../../design";
 import { openDraft, settleDraft } from "../../editor/draft/open";
@@ -10,16 +10,20 @@ export async function settle(owner: string, id: string) {
     throw new Error("The draft has edits that are not saved. The Build tab, or Tests, says why.");
 }
 
-/** What `check` finds in the saved draft, and the ETag of what was checked. */
+/** What `check` finds in the saved draft, and the ETags of what was checked and of its tests. */
 export function useDraftCheck() {
   const { owner } = useSession();
   const { id } = useBot().bot;
   return useLoad(
     useCallback(async () => {
       const settled = await settleDraft(owner, id);
-      const file = await api.GET("/bots/{id}/draft", { ...ofBot(id), parseAs: "blob", cache: "no-store" });
+      const fresh = { ...ofBot(id), parseAs: "blob", cache: "no-store" } as const;
+      const [file, tests] = await Promise.all([
+        api.GET("/bots/{id}/draft", fresh),
+        api.GET("/bots/{id}/draft/tests", fresh),
+      ]);
       const check = await data(api.POST("/bots/{id}/check", { ...ofBot(id), ...fileBody(file.data ?? "") }));
-      return { ...check, settled, etag: file.response.headers.get("ETag")!.replace(/^W\//, "") };
+      return { ...check, settled, etag: etagOf(file), testsETag: etagOf(tests) };
     }, [owner, id]),
   );
 }

@@ -1,12 +1,14 @@
 import { useState, type ReactNode, type SyntheticEvent } from "react";
 import { Button, messageOf, Notice } from "../../design";
+import { listChange } from "./changes";
 
-/** The texts of a form. `bind(name)` gives a control its value and its `onChange`. */
-export function useFields<T extends Record<string, string>>(initial: T) {
+/** The values of a form. `bind(name)` gives a text control its value and its `onChange`. */
+export function useFields<T extends object>(initial: T) {
   const [values, setValues] = useState(initial);
-  const change = (changes: Partial<T>) => setValues((old) => ({ ...old, ...changes }));
+  const change = (changes: Partial<T> | ((old: T) => Partial<T>)) =>
+    setValues((old) => ({ ...old, ...(typeof changes === "function" ? changes(old) : changes) }));
   const bind = (name: keyof T) => ({
-    value: values[name] ?? "",
+    value: String(values[name] ?? ""),
     onChange: (event: { target: { value: string } }) => change({ [name]: event.target.value } as Partial<T>),
   });
   return { values, change, bind };
@@ -15,6 +17,11 @@ export function useFields<T extends Record<string, string>>(initial: T) {
 /** The entries of a list that was typed with line breaks or commas between them. */
 export function entriesOf(typed: string): string[] {
   return [...new Set(typed.split(/[\n,，]/).map((entry) => entry.trim()))].filter(Boolean);
+}
+
+/** What makes one typed list of another. */
+export function entriesChange(from: string, to: string) {
+  return listChange(entriesOf(from), entriesOf(to));
 }
 
 /** A list with or without one entry. */

@@ -169,8 +169,8 @@ function About({ of }: { of: Schemas["Conversation"] & { context: unknown } }) {
   const person = `${of.channel}:${of.user.id}`;
   const blocked = bot.policy.block.includes(person);
   async function toggle() {
-    const others = (await data(api.GET("/bots/{id}", ofBot(bot.id)))).policy.block.filter((entry) => entry !== person);
-    await api.PATCH("/bots/{id}/policy", { ...ofBot(bot.id), body: { block: blocked ? others : [...others, person] } });
+    const block = blocked ? { remove: [person] } : { add: [person] };
+    await api.PATCH("/bots/{id}/policy", { ...ofBot(bot.id), body: { block } });
     reload();
   }
   return (

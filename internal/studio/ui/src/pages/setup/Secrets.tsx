@@ -91,13 +91,12 @@ function Secret({ name: replaced, onClose }: { name?: string; onClose: () => voi
   const { values, bind } = useFields({ name: "", value: "" });
   async function run() {
     const name = replaced ?? values.name.trim();
-    if (!replaced && bot.secrets.some((secret) => secret.name === name))
-      throw new Error(`${name} is already set. Use Replace to change it.`);
-    await api.PUT("/bots/{id}/secrets/{name}", {
-      params: { path: { id: bot.id, name } },
-      body: { value: values.value },
-    });
-    reload();
+    await api
+      .PUT("/bots/{id}/secrets/{name}", {
+        params: { path: { id: bot.id, name }, header: replaced ? {} : { "If-None-Match": "*" } },
+        body: { value: values.value },
+      })
+      .finally(reload);
     toast(`${name} is set.`);
   }
   return (

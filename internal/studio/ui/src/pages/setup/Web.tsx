@@ -1,37 +1,43 @@
-import { useState } from "react";
 import { Link } from "wouter";
 import { api, ofBot } from "../../api";
 import { botHref, useBot, useSession } from "../../app/context";
-import { Card, Checkbox, Field, Notice, Page, TextArea, toast } from "../../design";
-import { entriesOf, Form, useFields } from "../parts/forms";
+import { Card, Checkbox, Field, Notice, Page, TextArea } from "../../design";
+import { difference } from "../parts/changes";
+import { entriesChange, Form } from "../parts/forms";
+import { useSettings } from "../parts/settings";
 import { Copyable, Outside } from "../parts/values";
 
 export function Web() {
   const session = useSession();
-  const { bot, reload } = useBot();
-  const { web } = bot;
-  const [published, setPublished] = useState(web.published);
-  const [listed, setListed] = useState(web.listed);
-  const { values, bind } = useFields({ sites: web.sites.join("\n") });
-  async function save() {
-    await api.PUT("/bots/{id}/web", {
-      ...ofBot(bot.id),
-      body: { published, listed: published && listed, sites: entriesOf(values.sites) },
-    });
-    reload();
-    toast("Saved.");
-  }
+  const { id, status, web } = useBot().bot;
+  const { values, change, bind, save } = useSettings(
+    ({ web }) => ({ published: web.published, listed: web.listed, sites: web.sites.join("\n") }),
+    (from, to) =>
+      api.PATCH("/bots/{id}/web", {
+        ...ofBot(id),
+        body: {
+          published: difference(from.published, to.published),
+          listed: difference(from.listed, to.published && to.listed),
+          sites: entriesChange(from.sites, to.sites),
+        },
+      }),
+  );
+  const { published, listed } = values;
   return (
     <Page title="Web chat" description="A page where anybody with the link can chat, with no account.">
       <Card title="Publishing">
         <Form submit="Save" run={save}>
-          <Checkbox label="Publish the chat page" checked={published} onChange={() => setPublished(!published)} />
+          <Checkbox
+            label="Publish the chat page"
+            checked={published}
+            onChange={() => change({ published: !published })}
+          />
           {session.directory && (
             <Checkbox
               label="List it in the public directory"
               disabled={!published}
               checked={published && listed}
-              onChange={() => setListed(!listed)}
+              onChange={() => change({ listed: !listed })}
             />
           )}
           <Field
@@ -44,9 +50,9 @@ export function Web() {
       </Card>
       {web.published && (
         <>
-          {bot.status === "draft" && (
+          {status === "draft" && (
             <Notice tone="warning">
-              The link works once a version is released. <Link href={botHref(bot.id, "ship")}>Release it</Link>
+              The link works once a version is released. <Link href={botHref(id, "ship")}>Release it</Link>
             </Notice>
           )}
           <Card

@@ -1,9 +1,10 @@
-import { useState } from "react";
 import { api, ofBot } from "../../api";
 import { useBot, useSession } from "../../app/context";
-import { Button, Card, Checkbox, Dialog, Field, Input, Notice, Page, toast, useAction } from "../../design";
+import { Button, Card, Checkbox, Dialog, Field, Input, Notice, Page, useAction } from "../../design";
+import { difference, listChange } from "../parts/changes";
 import { Opens } from "../parts/dialogs";
 import { Form, toggled, useFields } from "../parts/forms";
+import { useSettings } from "../parts/settings";
 import { BudgetFields } from "../setup/BudgetFields";
 
 export function Manage() {
@@ -91,19 +92,17 @@ const reviewKinds = [
 ] as const;
 
 function Oversight() {
-  const { bot, reload } = useBot();
-  const [review, setReview] = useState(bot.review);
-  const [allowance, setAllowance] = useState(bot.allowance);
-  async function save() {
+  const { id } = useBot().bot;
+  const { values, change, save } = useSettings(
+    ({ review, allowance }) => ({ review, allowance }),
     // What is not sent goes on following the gateway's settings.
-    const body = {
-      review: review.join() === bot.review.join() ? undefined : review,
-      allowance: JSON.stringify(allowance) === JSON.stringify(bot.allowance) ? undefined : allowance,
-    };
-    await api.PATCH("/bots/{id}/oversight", { ...ofBot(bot.id), body });
-    reload();
-    toast("Saved.");
-  }
+    (from, to) =>
+      api.PATCH("/bots/{id}/oversight", {
+        ...ofBot(id),
+        body: { review: listChange(from.review, to.review), allowance: difference(from.allowance, to.allowance) },
+      }),
+  );
+  const { review, allowance } = values;
   return (
     <Card title="Oversight" description="Only the operator sees this.">
       <Form submit="Save" run={save}>
@@ -112,13 +111,13 @@ function Oversight() {
             key={kind}
             label={label}
             checked={review.includes(kind)}
-            onChange={() => setReview(toggled(review, kind))}
+            onChange={() => change({ review: toggled(review, kind) })}
           />
         ))}
         {allowance && (
           <>
             <h3 className="divided">The most that it may spend of your key in a day</h3>
-            <BudgetFields value={allowance} onChange={setAllowance} />
+            <BudgetFields value={allowance} onChange={(allowance) => change({ allowance })} />
           </>
         )}
       </Form>

@@ -49,7 +49,13 @@ export function Releases() {
         <Serving onChange={reload} />
       </div>
       <Loaded from={versions}>
-        {(all) => <Versions versions={all} draftETag={check.data?.etag} onChange={reload} />}
+        {(all) => (
+          <Versions
+            versions={all}
+            draftETags={check.data && [check.data.etag, check.data.testsETag]}
+            onChange={reload}
+          />
+        )}
       </Loaded>
     </Page>
   );

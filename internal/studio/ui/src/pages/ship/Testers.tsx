@@ -1,25 +1,21 @@
 import { Pencil, Plus, Trash2, Users } from "lucide-react";
-import { api, data, ofBot } from "../../api";
+import { useState } from "react";
+import { api, ofBot, type Schemas } from "../../api";
 import { useBot } from "../../app/context";
 import { Badge, Dialog, Empty, Field, Input, Page, Table, TextArea } from "../../design";
 import { Confirm, Opens } from "../parts/dialogs";
-import { entriesOf, useFields } from "../parts/forms";
+import { entriesChange, useFields } from "../parts/forms";
 import { peopleHint } from "../run/people";
 
-/** Changes the groups as they are now, since the API replaces them all. */
-function useGroups() {
+function useGroupChange() {
   const { bot, reload } = useBot();
-  return async (change: (groups: Map<string, string[]>) => unknown) => {
-    const groups = new Map(Object.entries((await data(api.GET("/bots/{id}", ofBot(bot.id)))).testers));
-    change(groups);
-    await api.PUT("/bots/{id}/testers", { ...ofBot(bot.id), body: Object.fromEntries(groups) });
-    reload();
-  };
+  return (name: string, change: Schemas["ListChange"]) =>
+    api.PATCH("/bots/{id}/testers", { ...ofBot(bot.id), body: { [name]: change } }).then(reload);
 }
 
 export function Testers() {
   const { testers, trial } = useBot().bot;
-  const changeGroups = useGroups();
+  const changeGroup = useGroupChange();
   const groups = Object.entries(testers);
   return (
     <Page
@@ -64,7 +60,7 @@ export function Testers() {
                     icon={Trash2}
                     label="Delete"
                     question={`Delete the group ${name}?`}
-                    run={() => changeGroups((all) => all.delete(name))}
+                    run={() => changeGroup(name, [])}
                   >
                     Its people get what everybody gets.
                   </Confirm>
@@ -79,14 +75,15 @@ export function Testers() {
 }
 
 function Group({ name, people = [], onClose }: { name?: string; people?: string[]; onClose: () => void }) {
-  const changeGroups = useGroups();
-  const { values, bind } = useFields({ name: name ?? "", people: people.join("\n") });
-  const run = () =>
-    changeGroups((groups) => {
-      const wanted = name ?? values.name.trim();
-      if (!name && groups.has(wanted)) throw new Error(`There is already a group named ${wanted}.`);
-      groups.set(wanted, entriesOf(values.people));
-    });
+  const { testers } = useBot().bot;
+  const changeGroup = useGroupChange();
+  const [from] = useState(people.join("\n"));
+  const { values, bind } = useFields({ name: name ?? "", people: from });
+  async function run() {
+    const wanted = name ?? values.name.trim();
+    if (!name && Object.hasOwn(testers, wanted)) throw new Error(`There is already a group named ${wanted}.`);
+    await changeGroup(wanted, entriesChange(from, values.people) ?? {});
+  }
   return (
     <Dialog title={name ? `Edit ${name}` : "New group"} onClose={onClose} submit={{ label: "Save", run }}>
       {!name && (

@@ -28,7 +28,8 @@ const verdicts = {
 
 interface Props {
   versions: Version[];
-  draftETag?: string;
+  /** Those of the draft's file and tests, as the page read them. */
+  draftETags?: string[];
   onChange: () => void;
 }
 
@@ -80,7 +81,7 @@ function Status({ of: { status, review } }: { of: Version }) {
   );
 }
 
-function Actions({ of, versions, draftETag, onChange }: Props & { of: Version }) {
+function Actions({ of, versions, draftETags, onChange }: Props & { of: Version }) {
   const { owner, operator } = useSession();
   const { id, draft } = useBot().bot;
   const { version, status, review } = of;
@@ -93,7 +94,9 @@ function Actions({ of, versions, draftETag, onChange }: Props & { of: Version })
   async function restore() {
     await settle(owner, id);
     await api
-      .POST("/bots/{id}/versions/{version}/restore", { params: { path, header: { "If-Match": draftETag } } })
+      .POST("/bots/{id}/versions/{version}/restore", {
+        params: { path, header: { "If-Match": draftETags?.join(", ") } },
+      })
       .finally(onChange);
     toast(`The draft is now version ${version}.`);
   }
