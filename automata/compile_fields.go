@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -89,21 +90,15 @@ var errDuration = errors.New(`must be a number of seconds, or a time such as "90
 
 // ParseDuration reads a length of time as a bot file writes it.
 func ParseDuration(v any) (time.Duration, error) {
-	text := strings.ReplaceAll(value.Text(v), " ", "")
-	seconds, ok := value.Number(text)
-	if days, isDays := value.Number(strings.TrimSuffix(text, "d")); !ok && isDays {
-		seconds = days * 24 * 60 * 60
-	} else if !ok {
-		d, err := time.ParseDuration(text)
-		if err != nil {
-			return 0, errDuration
-		}
-		seconds = d.Seconds()
+	text := value.Text(v)
+	if seconds, bare := value.Number(v); bare {
+		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
 	}
-	if seconds < 0 || seconds > maxDuration.Seconds() {
+	d, ok := value.Duration(text)
+	if !ok || d > maxDuration {
 		return 0, errDuration
 	}
-	return time.Duration(seconds * float64(time.Second)), nil
+	return d, nil
 }
 
 // listOf returns the items of a list, or the one thing given in its place.

@@ -12,6 +12,7 @@ import (
 	"chatomata/automata"
 	"chatomata/automata/source"
 	"chatomata/automata/value"
+	"chatomata/automata/value/yamlvalue"
 	"chatomata/internal/convert/astron"
 	"chatomata/internal/convert/draft"
 	"chatomata/internal/convert/shellagent"
@@ -111,6 +112,20 @@ func parse(data []byte) (*value.Object, error) {
 	}
 	root, _ := tree.Value().(*value.Object)
 	return root, nil
+}
+
+func parseYAML(text []byte) (*value.Object, error) {
+	v, err := yamlvalue.Parse(text)
+	root, _ := v.(*value.Object)
+	switch {
+	case root.Has("states") || root.Text("type") == "agent":
+		return nil, errors.New("a Pro Config file must be JSON, and this is YAML")
+	case err == nil || errors.Is(err, yamlvalue.ErrLimit):
+		return root, err
+	case bytes.Contains(text, []byte("flowData")):
+		return nil, fmt.Errorf("the Astron export is damaged: %w", err)
+	}
+	return nil, fmt.Errorf("%w: %w", ErrUnknownFormat, err)
 }
 
 // verify refuses a result that would not load, which a damaged file can give.
