@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"chatomata/automata/source"
 	"chatomata/automata/value"
+	"chatomata/automata/value/yamlvalue"
 )
 
 // decoder fills settings from YAML by their yaml tags. Unlike the library's, it
@@ -34,7 +34,7 @@ func (d *decoder) refuse(at *yaml.Node, format string, arguments ...any) {
 
 // decode fills into from n. Its name is the path of keys that leads to it.
 func (d *decoder) decode(n *yaml.Node, into reflect.Value, name string) {
-	if n = resolved(n); isNull(n) {
+	if n = yamlvalue.Resolved(n); isNull(n) {
 		return
 	}
 	switch kind := into.Kind(); {
@@ -52,7 +52,11 @@ func (d *decoder) decode(n *yaml.Node, into reflect.Value, name string) {
 	case n.Kind != yaml.MappingNode:
 		d.refuse(n, `%s must hold keys and values, written "key: value"`, describe(name))
 	case kind == reflect.Pointer:
-		into.Set(reflect.ValueOf(d.free(n)))
+		if object, err := yamlvalue.Of(n, d.expand); err != nil {
+			d.refuse(n, "%s: %v", name, err)
+		} else {
+			into.Set(reflect.ValueOf(object))
+		}
 	case kind == reflect.Struct:
 		fields := fieldsOf(into)
 		for key, member := range d.known(n, name, slices.Sorted(maps.Keys(fields))) {
@@ -119,9 +123,9 @@ type member struct{ key, value *yaml.Node }
 // members lists a mapping's pairs. Those merged in by "<<" come first, and so lose.
 func members(n *yaml.Node) []member {
 	var all []member
-	for pair := range slices.Chunk(resolved(n).Content, 2) {
+	for pair := range slices.Chunk(yamlvalue.Resolved(n).Content, 2) {
 		if pair[0].ShortTag() != "!!merge" {
-			all = append(all, member{resolved(pair[0]), pair[1]})
+			all = append(all, member{yamlvalue.Resolved(pair[0]), pair[1]})
 			continue
 		}
 		merged := []*yaml.Node{pair[1]}
@@ -161,8 +165,12 @@ func (d *decoder) scalar(n *yaml.Node, into reflect.Value, name string) {
 		into.SetString(string(Path(text).from(d.folder)))
 		return
 	case time.Duration:
-		expected = "a time such as 30s, 5m, 12h or 30d"
-		number, err = parseDuration(text)
+		// A unit is required: "retention: 30" must not mean seconds.
+		duration, ok := value.Duration(text)
+		if into.SetInt(int64(duration)); !ok {
+			d.refuse(n, "%s must be a time such as 30s, 5m, 12h or 30d", name)
+		}
+		return
 	case Rate:
 		if strings.EqualFold(text, "off") {
 			into.SetInt(-1)
@@ -186,16 +194,6 @@ func (d *decoder) scalar(n *yaml.Node, into reflect.Value, name string) {
 	into.SetInt(number)
 }
 
-func parseDuration(text string) (nanoseconds int64, err error) {
-	text = strings.ReplaceAll(text, " ", "")
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		days, err := strconv.ParseUint(count, 10, 16)
-		return int64(days) * int64(24*time.Hour), err
-	}
-	duration, err := time.ParseDuration(text)
-	return int64(duration), err
-}
-
 var reference = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
 // expand replaces each ${NAME} by its variable. $${NAME} stands for the text ${NAME}.
@@ -211,44 +209,6 @@ func (d *decoder) expand(n *yaml.Node) string {
 		}
 		return text
 	})
-}
-
-// free turns any YAML into a value for widgets. A whole number that a float
-// would round becomes text.
-func (d *decoder) free(n *yaml.Node) any {
-	switch n = resolved(n); n.Kind {
-	case yaml.MappingNode:
-		object := value.NewObject()
-		for _, m := range members(n) {
-			object.Set(m.key.Value, d.free(m.value))
-		}
-		return object
-	case yaml.SequenceNode:
-		list := []any{}
-		for _, item := range n.Content {
-			list = append(list, d.free(item))
-		}
-		return list
-	}
-	var number float64
-	switch n.ShortTag() {
-	case "!!null":
-		return nil
-	case "!!bool":
-		return strings.EqualFold(n.Value, "true")
-	case "!!int", "!!float":
-		if n.Decode(&number) == nil && math.Abs(number) < 1<<53 {
-			return number
-		}
-	}
-	return d.expand(n)
-}
-
-func resolved(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }

@@ -65,7 +65,7 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 	const file = "\uFEFF" + `providers:
   - &first {name: a, url: "http://${HOST}/v1", key: "$${kept}", timeout: 90s, concurrency: "${WIDTH}"}
   - {<<: *first, name: b}
-limits: {retention: 7d, media: 1.5 GiB, turns: 10_000}
+limits: {retention: 6.5d 12h, media: 1.5 GiB, turns: 10_000}
 allow_hosts: one.test
 speech:
   piper_models: [voices/a.onnx, ~/b.onnx]

@@ -8,17 +8,14 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"chatomata/automata/value"
+	"chatomata/automata/value/yamlvalue"
 )
 
 const (
 	maxDocumentBytes = 8 << 20
-	// maxNodes bounds YAML once its aliases are written out.
-	maxNodes      = 1_000_000
-	maxReferences = 16
-	maxOperations = 10_000
+	maxReferences    = 16
+	maxOperations    = 10_000
 )
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch"}
@@ -34,7 +31,7 @@ func parseDocument(text string) (*document, error) {
 	if len(text) > maxDocumentBytes {
 		return nil, fmt.Errorf("the document is larger than %d MB", maxDocumentBytes>>20)
 	}
-	parse := parseYAML
+	parse := yamlvalue.Parse
 	if text = strings.TrimPrefix(text, "\uFEFF"); strings.HasPrefix(strings.TrimSpace(text), "{") {
 		parse = value.Parse
 	}
@@ -118,68 +115,4 @@ func (d *document) resolve(v any) (*value.Object, error) {
 		}
 	}
 	return nil, errors.New("a $ref leads in a circle")
-}
-
-func parseYAML(data []byte) (any, error) {
-	var root yaml.Node
-	if err := yaml.Unmarshal(data, &root); err != nil || len(root.Content) == 0 {
-		return nil, err
-	}
-	left := maxNodes
-	parsed := fromYAML(root.Content[0], 0, &left)
-	if left < 0 || !value.Fits(parsed, 2*maxDocumentBytes) {
-		return nil, errors.New("it is too large or too deep, once its aliases are written out")
-	}
-	return parsed, nil
-}
-
-// fromYAML keeps the order of keys. It makes left negative if it gives up.
-func fromYAML(node *yaml.Node, depth int, left *int) any {
-	if *left--; *left < 0 || depth > value.MaxDepth {
-		*left = -1
-		return nil
-	}
-	switch node.Kind {
-	case yaml.AliasNode:
-		return fromYAML(node.Alias, depth+1, left)
-	case yaml.SequenceNode:
-		list := []any{}
-		for _, item := range node.Content {
-			list = append(list, fromYAML(item, depth+1, left))
-		}
-		return list
-	case yaml.MappingNode:
-		object := value.NewObject()
-		for i := 0; i+1 < len(node.Content) && *left >= 0; i += 2 {
-			if key, v := node.Content[i], fromYAML(node.Content[i+1], depth+1, left); key.Tag == "!!merge" {
-				merge(object, v)
-			} else {
-				object.Set(key.Value, v)
-			}
-		}
-		return object
-	}
-	switch number, isNumber := value.Number(node.Value); {
-	case node.Tag == "!!null":
-		return nil
-	case node.Tag == "!!bool":
-		return strings.EqualFold(node.Value, "true")
-	case isNumber && (node.Tag == "!!int" || node.Tag == "!!float"):
-		return number
-	}
-	return node.Value
-}
-
-// merge adds the entries that into lacks, from an object or a list of them.
-func merge(into *value.Object, from any) {
-	list, _ := from.([]any)
-	for _, item := range list {
-		merge(into, item)
-	}
-	object, _ := from.(*value.Object)
-	for key, v := range object.All() {
-		if !into.Has(key) {
-			into.Set(key, v)
-		}
-	}
 }

@@ -16,7 +16,10 @@ const (
 )
 
 // plainKeywords mean the same in OpenAPI 3.0, 3.1 and JSON Schema, and hold no schema.
-var plainKeywords = []string{"type", "format", "enum", "const", "default", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
+var plainKeywords = []string{"type", "format", "enum", "const", "default"}
+
+// boundKeywords are plain too, and take only a number. In YAML, the largest int64 is read as text.
+var boundKeywords = []string{"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
 
 // schemaOf describes an operation's arguments with no $ref, as deeply as fits.
 // What lies deeper takes any value, and is left to the server to check.
@@ -55,6 +58,11 @@ func (w *schemaWriter) write(v any, depth int) *value.Object {
 	for _, keyword := range plainKeywords {
 		if v, ok := in.Lookup(keyword); ok && value.Fits(v, maxSchemaBytes/4) {
 			out.Set(keyword, v)
+		}
+	}
+	for _, keyword := range boundKeywords {
+		if bound, ok := value.Number(in.Get(keyword)); ok {
+			out.Set(keyword, bound)
 		}
 	}
 	if description, _ := in.Get("description").(string); description != "" {
