@@ -156,9 +156,7 @@ func (r *run) endWait() {
 // failWait sends the flow down its error branch, or with none, gives up and says so.
 func (r *run) failWait(cause error, excuse phrases.Key) error {
 	failure := r.faultAt(r.waitingInput().at, cause)
-	if err := r.rescue(len(r.Stack)-1, failure); err == nil {
-		return r.advance()
-	} else if r.faultOf(err) != failure {
+	if unhandled, err := r.rescueWait(len(r.Stack)-1, failure); !unhandled {
 		return err
 	}
 	r.warn(failure)

@@ -95,6 +95,14 @@ func (r *run) rescue(depth int, err error) error {
 	return failure
 }
 
+// rescueWait offers the failure of a wait to rescue, and runs on if something took it.
+func (r *run) rescueWait(depth int, failure *fault) (unhandled bool, err error) {
+	if err = r.rescue(depth, failure); err == nil {
+		return false, r.advance()
+	}
+	return r.faultOf(err) == failure, err
+}
+
 func (r *run) handlesOutward(depth int, event string) bool {
 	parent := r.Stack[depth].node.parent
 	return parent != nil && parent.handler(event) != nil

@@ -146,9 +146,7 @@ func (r *run) wake() error {
 }
 
 func (r *run) timeOut(depth int, failure *fault) error {
-	if err := r.rescue(depth, failure); err == nil {
-		return r.advance()
-	} else if r.faultOf(err) != failure {
+	if unhandled, err := r.rescueWait(depth, failure); !unhandled {
 		return err
 	}
 	r.stopAt(depth)

@@ -44,6 +44,17 @@ type Seat interface {
 	Notices() []string
 }
 
+// Modal submits an open form, by field label. It is nil if the bot opened none.
+type Modal func(values map[string]string)
+
+// Fill is Seat.Fill on a platform that has modals.
+func (submit Modal) Fill(values map[string]string) bool {
+	if submit != nil {
+		submit(values)
+	}
+	return true
+}
+
 // Message is a message from the bot, as a person sees it.
 type Message struct {
 	ID string

@@ -215,15 +215,12 @@ func (seat *Seat) press(on channeltest.Message, wanted func(component) bool) (be
 // Fill opens a message's modal and submits it, unless the bot answers otherwise.
 func (seat *Seat) Fill(on channeltest.Message, values map[string]string) bool {
 	seat.server.t.Helper()
-	if submit := seat.Open(on); submit != nil {
-		submit(values)
-	}
-	return true
+	return seat.Open(on).Fill(values)
 }
 
 // Open presses a message's primary button and waits for the response. It returns
 // a function that submits the modal, or nil if the response was no modal.
-func (seat *Seat) Open(on channeltest.Message) (submit func(values map[string]string)) {
+func (seat *Seat) Open(on channeltest.Message) channeltest.Modal {
 	s := seat.server
 	s.t.Helper()
 	pressed := seat.press(on, func(b component) bool { return b.Style == 1 })

@@ -236,15 +236,12 @@ func (seat *Seat) press(on channeltest.Message, wanted func(element) bool) (gran
 // modal, nothing is submitted.
 func (seat *Seat) Fill(on channeltest.Message, values map[string]string) bool {
 	seat.server.t.Helper()
-	if submit := seat.Open(on); submit != nil {
-		submit(values)
-	}
-	return true
+	return seat.Open(on).Fill(values)
 }
 
 // Open presses a message's primary button and waits for its modal. It returns a
 // function that submits the modal, or nil if a notice came instead.
-func (seat *Seat) Open(on channeltest.Message) (submit func(values map[string]string)) {
+func (seat *Seat) Open(on channeltest.Message) channeltest.Modal {
 	s := seat.server
 	s.t.Helper()
 	told := len(seat.Notices())
