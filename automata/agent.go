@@ -89,7 +89,7 @@ func (r *run) consultModel(f *frame, t *task) error {
 	}
 	final := len(a.Steps) >= t.maxSteps
 	config := overlaid(a.Config.Object, value.NewObject("tools", offered, "steps", append([]any{}, a.Steps...), "final", final))
-	result, err := r.call(t, Task{Widget: t.binding.Widget, Config: config, Stream: r.mayStream(t)})
+	result, err := r.call(t, &Task{Widget: t.binding.Widget, Config: config, Stream: r.mayStream(t)})
 	if err != nil {
 		return err
 	}

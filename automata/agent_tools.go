@@ -63,7 +63,7 @@ func (r *run) openToolboxes(t *task) (*value.Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		listed, err := r.call(tool.task, Task{Widget: tool.task.binding.Widget, Config: overlaid(tool.task.binding.Defaults, config)})
+		listed, err := r.call(tool.task, &Task{Widget: tool.task.binding.Widget, Config: overlaid(tool.task.binding.Defaults, config)})
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package automata
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"chatomata/automata/value"
@@ -40,7 +41,7 @@ func endsWithQuote(history []utterance, quote string) bool {
 
 // utterancesOf reads both spellings of a message, and drops authors' slips.
 func utterancesOf(written []any) []utterance {
-	var history []utterance
+	history := slices.Grow([]utterance(nil), len(written))
 	add := func(role string, content any) {
 		if text := value.Text(content); text != "" && (role == "user" || role == "assistant" || role == "system") {
 			history = append(history, utterance{role, text})

@@ -103,7 +103,7 @@ func (r *run) extract(in *input, c checker, unparsed string) (_ any, problem str
 		return nil, "", err
 	}
 	schema := definition{value.NewObject("type", "object", "properties", fields)}.schema()
-	result, err := r.call(&task{name: in.name}, Task{Widget: WidgetExtractor, Config: overlaid(config, value.NewObject(
+	result, err := r.call(&task{name: in.name}, &Task{Widget: WidgetExtractor, Config: overlaid(config, value.NewObject(
 		"input", r.Wait.Question.transcript(), "properties", schema.Get("properties"), "partial", true))})
 	if _, noModel := errors.AsType[*Explained](err); noModel && plain {
 		return nil, unparsed, nil

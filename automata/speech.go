@@ -36,7 +36,7 @@ func (r *run) runSpeech(t *task, config *value.Object) (any, error) {
 	case t.spec.AsAudio && r.Voice == voiceOff:
 		return "", nil
 	}
-	handle, err := r.call(t, Task{Widget: WidgetSpeech, Config: config})
+	handle, err := r.call(t, &Task{Widget: WidgetSpeech, Config: config})
 	if err != nil && t.fallback == nil && t.onError == "" && r.ctx.Err() == nil {
 		r.warn(err) // the text must still be delivered
 		return "", nil
@@ -86,7 +86,7 @@ func (r *run) words(m *chatMessage) (string, error) {
 		if language := r.machine.manner.language; language != "" {
 			config.Set("language", language)
 		}
-		result, err := r.call(&task{name: "transcribe"}, Task{Widget: WidgetTranscribe, Config: config})
+		result, err := r.call(&task{name: "transcribe"}, &Task{Widget: WidgetTranscribe, Config: config})
 		if err != nil {
 			return "", err
 		}

@@ -52,27 +52,27 @@ func (m *Machine) Step(ctx context.Context, snapshot *Snapshot, event Event, env
 	env.Bot = cmp.Or(env.Bot, m.fingerprint)
 	ctx, memory := env.Scripts.Begin(ctx, env.Bot)
 	defer memory.Close()
-	r := m.begin(ctx, snapshot, event, env)
+	r := m.begin(ctx, snapshot, &event, &env)
 	var err error
 	// An answer to something that has been cancelled must not be taken for anything else.
 	if !r.interrupted || event.Command != "" || event.Letter != nil {
-		err = r.handle(event)
+		err = r.handle(&event)
 	}
 	if err == nil {
 		err = r.conclude()
 	}
 	if err != nil {
-		return r.abandon(snapshot, event, err)
+		r.abandon(snapshot, &event, err)
 	}
 	return r.turn
 }
 
-func (m *Machine) begin(ctx context.Context, snapshot *Snapshot, event Event, env Env) *run {
+func (m *Machine) begin(ctx context.Context, snapshot *Snapshot, event *Event, env *Env) *run {
 	if env.SentAt.IsZero() {
 		env.SentAt = env.Now
 	}
 	r := &run{
-		ctx: ctx, machine: m, env: env, book: m.Phrases(env.User.Language),
+		ctx: ctx, machine: m, env: *env, book: m.Phrases(env.User.Language),
 		session:  env.Scripts.Session(env.Bot, env.Now, env.Seed),
 		random:   rand.New(rand.NewPCG(env.Seed, 0)),
 		began:    time.Now(),
@@ -95,7 +95,7 @@ func (m *Machine) begin(ctx context.Context, snapshot *Snapshot, event Event, en
 	return r
 }
 
-func (r *run) handle(event Event) error {
+func (r *run) handle(event *Event) error {
 	var err error
 	switch {
 	case event.Continue:
@@ -111,7 +111,7 @@ func (r *run) handle(event Event) error {
 	case event.Click != "":
 		err = r.click(event.Click)
 	case event.Form != nil || event.FormID != "":
-		err = r.submit(event)
+		err = r.submit(*event)
 	case event.Answer != nil:
 		err = r.takeClientAnswer(*event.Answer)
 	case event.Edited:
@@ -174,8 +174,8 @@ type refusal struct{ text string }
 
 func (r *refusal) Error() string { return r.text }
 
-// abandon gives the turn of a failed event: the old snapshot, and an apology.
-func (r *run) abandon(snapshot *Snapshot, event Event, err error) Turn {
+// abandon makes the turn that of a failed event: the old snapshot, and an apology.
+func (r *run) abandon(snapshot *Snapshot, event *Event, err error) {
 	turn := Turn{Trace: r.turn.Trace}
 	reply := Message{Text: r.book.Say(phrases.Apology)}
 	if refused, ok := errors.AsType[*refusal](err); ok {
@@ -188,7 +188,8 @@ func (r *run) abandon(snapshot *Snapshot, event Event, err error) Turn {
 	}
 	switch {
 	case event.Wake && r.ctx.Err() == nil:
-		return r.machine.begin(r.ctx, snapshot, event, r.env).passOverDue(snapshot, turn)
+		r.turn = r.machine.begin(r.ctx, snapshot, event, &r.env).passOverDue(snapshot, turn)
+		return
 	case event.Continue && r.isRetryable(err):
 		reply.Buttons = [][]Button{{{Label: r.book.Say(phrases.TryAgain), Ref: refContinue}}}
 	case event.Continue || snapshot == nil:
@@ -196,7 +197,7 @@ func (r *run) abandon(snapshot *Snapshot, event Event, err error) Turn {
 	}
 	turn.Messages = []Message{reply}
 	turn.describe(snapshot)
-	return turn
+	r.turn = turn
 }
 
 func (r *run) say(key phrases.Key, pairs ...string) { r.send(Message{Text: r.book.Say(key, pairs...)}) }

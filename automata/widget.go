@@ -14,23 +14,32 @@ import (
 // resultFields are the keys under which the original widgets return a plain result.
 var resultFields = []string{"url", "file_url", "audio", "image", "content"}
 
+// bindingOf evaluates a widget_id that is an expression.
+func (r *run) bindingOf(t *task) (*Binding, error) {
+	if t.widgetID == nil {
+		return &t.binding, nil
+	}
+	spec := t.spec
+	id, err := r.scope().text(t.widgetID)
+	if err != nil {
+		return nil, err
+	}
+	spec.WidgetID = strings.TrimSpace(id)
+	binding := r.machine.catalogue.Bind(spec)
+	if binding.Error != "" {
+		return nil, errors.New(binding.Error)
+	}
+	// The config is already evaluated, with its values joined to the author's text.
+	if !slices.Equal(binding.Spliced, t.binding.Spliced) {
+		return nil, fmt.Errorf(`the %s widget needs a "widget_id" that is not an expression`, binding.Widget)
+	}
+	return &binding, nil
+}
+
 func (r *run) runWidget(f *frame, t *task, config *value.Object) (any, error) {
-	binding := t.binding
-	if t.widgetID != nil {
-		spec := t.spec
-		id, err := r.scope().text(t.widgetID)
-		if err != nil {
-			return nil, err
-		}
-		spec.WidgetID = strings.TrimSpace(id)
-		binding = r.machine.catalogue.Bind(spec)
-		if binding.Error != "" {
-			return nil, errors.New(binding.Error)
-		}
-		// The config is already evaluated, with its values joined to the author's text.
-		if !slices.Equal(binding.Spliced, t.binding.Spliced) {
-			return nil, fmt.Errorf(`the %s widget needs a "widget_id" that is not an expression`, binding.Widget)
-		}
+	binding, err := r.bindingOf(t)
+	if err != nil {
+		return nil, err
 	}
 	config = overlaid(binding.Defaults, config)
 	if binding.Widget == WidgetSpeech {
@@ -41,7 +50,7 @@ func (r *run) runWidget(f *frame, t *task, config *value.Object) (any, error) {
 	if binding.Memory {
 		config, automatic = r.withMemory(f, t, config)
 	}
-	result, err := r.call(t, Task{
+	result, err := r.call(t, &Task{
 		Widget: binding.Widget, Config: config,
 		Stream: binding.Streams && r.mayStream(t), Last: t.last && r.First == nil,
 	})
@@ -58,7 +67,7 @@ func (r *run) runWidget(f *frame, t *task, config *value.Object) (any, error) {
 func (r *run) mayStream(t *task) bool { return t.shown && len(r.turn.Messages) == 0 }
 
 // shape wraps a plain result in an object if the file reads it as one.
-func (t *task) shape(binding Binding, result any) any {
+func (t *task) shape(binding *Binding, result any) any {
 	if binding.Widget == WidgetCode {
 		return result
 	}
@@ -82,19 +91,14 @@ func (t *task) shape(binding Binding, result any) any {
 
 // call runs a widget under the task's timeout and retries. Every try has the
 // same key, so that a service can tell a repeat of one that did get through.
-func (r *run) call(t *task, job Task) (any, error) {
+func (r *run) call(t *task, job *Task) (any, error) {
 	job.Name, job.Key = t.name, r.nextKey()
 	r.streamed = r.streamed || job.Stream
 	for attempt := 0; ; attempt++ {
 		result, err := r.try(t, job)
-		step := TraceStep{Kind: "task", Name: t.name, Task: &job}
-		if err == nil {
-			step.Result = &value.Exact{Value: result}
-			r.trace(step)
+		if r.traceTask(job, result, err); err == nil {
 			return result, nil
 		}
-		step.Error = err.Error()
-		r.trace(step)
 		if _, lasting := errors.AsType[*Explained](err); lasting || attempt >= t.retries {
 			r.streamed = false
 			return nil, err
@@ -103,6 +107,16 @@ func (r *run) call(t *task, job Task) (any, error) {
 			return nil, err
 		}
 	}
+}
+
+func (r *run) traceTask(job *Task, result any, err error) {
+	step := TraceStep{Kind: "task", Name: job.Name, Task: job}
+	if err == nil {
+		step.Result = &value.Exact{Value: result}
+	} else {
+		step.Error = err.Error()
+	}
+	r.trace(step)
 }
 
 func (r *run) awaitRetry(t *task) error {
@@ -114,7 +128,7 @@ func (r *run) awaitRetry(t *task) error {
 	}
 }
 
-func (r *run) try(t *task, job Task) (any, error) {
+func (r *run) try(t *task, job *Task) (any, error) {
 	ctx := r.ctx
 	limit := func(d time.Duration, cause error) context.CancelFunc {
 		var cancel context.CancelFunc
@@ -130,7 +144,7 @@ func (r *run) try(t *task, job Task) (any, error) {
 			defer limit(left, timeoutError(f.active()))()
 		}
 	}
-	result, err := r.env.Runner.Run(ctx, job)
+	result, err := r.env.Runner.Run(ctx, *job)
 	if err != nil && ctx.Err() != nil && r.ctx.Err() == nil {
 		err = context.Cause(ctx)
 	}

@@ -39,11 +39,15 @@ type Book struct {
 
 // Say returns a phrase with its {placeholders} filled from alternating names and values.
 func (b Book) Say(key Key, pairs ...string) string {
+	wording := b.wording(key)
+	if !strings.Contains(wording, "{") {
+		return wording
+	}
 	braced := slices.Concat(pairs, []string{"slash", b.Command("")})
 	for i := 0; i < len(braced); i += 2 {
 		braced[i] = "{" + braced[i] + "}"
 	}
-	return strings.NewReplacer(braced...).Replace(b.wording(key))
+	return strings.NewReplacer(braced...).Replace(wording)
 }
 
 // Command spells a chat command as the person types it.

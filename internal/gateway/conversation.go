@@ -74,7 +74,7 @@ func (g *Gateway) newConversation(working, writing context.Context, claim store.
 //
 //go:noinline
 func growStack(at int) byte {
-	var frame [16 << 10]byte
+	var frame [12 << 10]byte
 	return frame[at]
 }
 

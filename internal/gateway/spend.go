@@ -37,35 +37,42 @@ func (g *Gateway) keepTally(ctx context.Context) {
 	}
 }
 
-// metered runs a task if the budgets allow, and counts what it cost.
-func (c *conversation) metered(task automata.Task, run func() usage.Spend) error {
-	date := usage.Date(time.Now())
-	tab := budget.Tab{Limits: c.version.Policy.Budget, Date: date, Person: c.person, Add: c.count}
-	limited := tab.Limits != budget.Limits{}
-	var cost usage.Spend
-	var err error
-	if limited {
-		err = tab.Open(task)
+// tab is the account of one task with the budgets.
+type tab struct {
+	budget.Tab
+	c *conversation
+}
+
+// openTab fails if the budgets do not allow the task. Close the tab either way.
+func (c *conversation) openTab(task *automata.Task) (*tab, error) {
+	t := &tab{budget.Tab{Limits: c.version.Policy.Budget, Date: usage.Date(time.Now()), Person: c.person, Add: c.count}, c}
+	if !t.limited() {
+		return t, nil
 	}
-	if err == nil {
-		if cost = run(); cost != (usage.Spend{}) {
-			c.g.tally.Add(c.claim.Key.Bot, date, usage.Totals{Spend: cost})
-		}
-	}
-	if limited {
-		// These writes fail only when the worker is being stopped, which it learns anyway.
-		warnings, _ := tab.Close(cost)
-		for _, use := range warnings {
-			_ = c.warnOfBudget(use)
-		}
-	}
+	err := t.Open(*task)
 	if spent, ok := errors.AsType[*budget.Spent](err); ok {
 		if spent.Personal {
-			return &automata.Explained{Phrase: phrases.PersonBudgetSpent, Cause: spent}
+			return t, &automata.Explained{Phrase: phrases.PersonBudgetSpent, Cause: spent}
 		}
-		return &automata.Explained{Phrase: phrases.BotBudgetSpent, Cause: spent}
+		return t, &automata.Explained{Phrase: phrases.BotBudgetSpent, Cause: spent}
 	}
-	return err
+	return t, err
+}
+
+func (t *tab) limited() bool { return t.Limits != budget.Limits{} }
+
+// close counts what the task cost.
+func (t *tab) close(cost usage.Spend) {
+	if cost != (usage.Spend{}) {
+		t.c.g.tally.Add(t.c.claim.Key.Bot, t.Date, usage.Totals{Spend: cost})
+	}
+	if t.limited() {
+		// These writes fail only when the worker is being stopped, which it learns anyway.
+		warnings, _ := t.Close(cost)
+		for _, use := range warnings {
+			_ = t.c.warnOfBudget(use)
+		}
+	}
 }
 
 func (c *conversation) count(key string, n int64) (sum int64, err error) {

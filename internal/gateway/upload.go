@@ -158,13 +158,13 @@ func (c *conversation) speak(it *item, ch *channel) (string, error) {
 	stopTyping := ch.Type(c.ctx, it.Seat.Address, c.g.config.Timings.Presence)
 	defer stopTyping()
 	began := time.Now()
-	result, cost, failure := c.runWidget(c.ctx, *it.Part.Speech, effect{id: it.Key, now: began, user: it.Seat.User})
+	result, cost, failure := c.runWidget(c.ctx, it.Part.Speech, &effect{id: it.Key, now: began, user: it.Seat.User})
 	if c.ctx.Err() != nil {
 		return "", c.ctx.Err()
 	}
 	record := records.Turn{
 		Header: c.header(it.Key, it.Seat.Channel, began), Kind: records.Speech, SpeechOf: it.Turn, Version: c.version.Number,
-		User: it.Seat.User, Took: cost.Took, Tasks: []records.Task{cost},
+		User: it.Seat.User, Took: cost.Took, Tasks: []records.Task{*cost},
 	}
 	handle := ""
 	if failure == nil {

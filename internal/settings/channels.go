@@ -57,10 +57,10 @@ func (s *Settings) ChannelsOf(bot string, first bool) Channels {
 
 func (c Channel) connects() bool { return len(c) > 1 || len(c) == 1 && c[APIURL] == "" }
 
-// holderOf returns the first bot to which the file gives a token, or "".
+// holderOf returns the bot to which the file gives a token, or "". Only one can have it.
 func (s *Settings) holderOf(platform, token string) string {
-	for _, bot := range slices.Sorted(maps.Keys(s.Bots)) {
-		if token != "" && s.Bots[bot][platform][BotToken] == token {
+	for bot, channels := range s.Bots {
+		if token != "" && channels[platform][BotToken] == token {
 			return bot
 		}
 	}

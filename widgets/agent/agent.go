@@ -21,7 +21,7 @@ const finalInstruction = "No more tools can be called. Answer the user now, with
 // New returns the widget that automata.WidgetAgent describes.
 func New(client *llm.Client) widgets.Widget {
 	return widgets.Func(func(ctx context.Context, call widgets.Call) (any, error) {
-		prompt, err := llm.ReadPrompt(ctx, call)
+		prompt, err := llm.ReadPrompt(ctx, &call)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +38,7 @@ func New(client *llm.Client) widgets.Widget {
 		}
 
 		for corrected := false; ; corrected = true {
-			answer, err := client.Complete(ctx, call, prompt)
+			answer, err := client.Complete(ctx, &call, prompt)
 			if err != nil {
 				return nil, err
 			}
@@ -50,7 +50,7 @@ func New(client *llm.Client) widgets.Widget {
 				return nil, fmt.Errorf("%w: %w", llm.ErrUnusable, fault)
 			}
 			call.Observer.Log(fmt.Sprintf("asking again: %v", fault))
-			prompt = prompt.Corrected(retell(answer), fault, "Nothing was run. Try again.")
+			*prompt = prompt.Corrected(retell(answer), fault, "Nothing was run. Try again.")
 		}
 	})
 }

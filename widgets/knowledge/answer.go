@@ -57,7 +57,7 @@ func answer(ctx context.Context, chat *llm.Client, call widgets.Call, s *scope) 
 		return nil, err
 	}
 	for corrected := false; ; corrected = true {
-		reply, err := chat.Complete(ctx, call, prompt)
+		reply, err := chat.Complete(ctx, &call, &prompt)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ type Answer struct {
 func (a Answer) empty() bool { return a.Text == "" && len(a.Calls) == 0 }
 
 // Complete returns an answer that has text or calls. After an empty one it asks once more.
-func (c *Client) Complete(ctx context.Context, call widgets.Call, prompt Prompt) (Answer, error) {
+func (c *Client) Complete(ctx context.Context, call *widgets.Call, prompt *Prompt) (Answer, error) {
 	for range 2 {
 		if answer, err := c.complete(ctx, call, prompt); err != nil || !answer.empty() {
 			return answer, err
@@ -64,7 +64,7 @@ var orderWording = regexp.MustCompile(`(?i)must alternate|should alternate|syste
 
 // complete sends a prompt, reshaping it until the model takes it. Each way of
 // reshaping either happens once or makes the request smaller, so this ends.
-func (c *Client) complete(ctx context.Context, call widgets.Call, prompt Prompt) (Answer, error) {
+func (c *Client) complete(ctx context.Context, call *widgets.Call, prompt *Prompt) (Answer, error) {
 	room := room{history: c.historyTokens, results: c.historyTokens, answer: prompt.MaxTokens}
 	alternating, widened := false, false
 	for {
@@ -75,7 +75,9 @@ func (c *Client) complete(ctx context.Context, call widgets.Call, prompt Prompt)
 		if alternating {
 			messages = alternate(messages)
 		}
-		answer, finish, err := c.send(ctx, call, prompt, messages, room.answer)
+		request := c.request(call, prompt, messages, room.answer)
+		raw, err := c.router.Chat(ctx, *request)
+		answer, finish, err := c.receive(call, request, raw, err)
 		failure, refused := errors.AsType[*provider.Error](err)
 		switch {
 		case refused && failure.TooLong():
@@ -104,19 +106,23 @@ func (c *Client) complete(ctx context.Context, call widgets.Call, prompt Prompt)
 // maxUnseenTokens is the most that an answer which never came is counted as.
 const maxUnseenTokens = 4096
 
-// send makes one request, and reports its cost.
-func (c *Client) send(ctx context.Context, call widgets.Call, prompt Prompt, messages []Message, maxTokens int) (Answer, openai.FinishReason, error) {
-	request := provider.ChatRequest{
+func (c *Client) request(call *widgets.Call, prompt *Prompt, messages []Message, maxTokens int) *provider.ChatRequest {
+	request := &provider.ChatRequest{
 		Model: prompt.Model, Messages: messages, MaxTokens: maxTokens, Sampling: prompt.Sampling,
 		Tools: prompt.Tools, ToolChoice: prompt.ToolChoice, Format: prompt.format,
 	}
 	if prompt.Preview && call.Observer.WantsPreview() {
 		request.Stream = c.habits.previewer(call.Observer.Preview)
 	}
-	raw, err := c.router.Chat(ctx, request)
+	return request
+}
+
+// receive reports what a request cost, and takes the reasoning out of its answer.
+func (c *Client) receive(call *widgets.Call, request *provider.ChatRequest, raw *provider.ChatAnswer, err error) (Answer, openai.FinishReason, error) {
+	messages, maxTokens := request.Messages, request.MaxTokens
 	if provider.Billable(err) {
 		// The server does not say how much it wrote.
-		call.Observer.Spent(widgets.Usage{Model: prompt.Model, InputTokens: sizeOf(messages...), OutputTokens: min(maxTokens, maxUnseenTokens)})
+		call.Observer.Spent(widgets.Usage{Model: request.Model, InputTokens: sizeOf(messages...), OutputTokens: min(maxTokens, maxUnseenTokens)})
 	}
 	if err != nil {
 		return Answer{}, "", err

@@ -65,7 +65,7 @@ func clip(text string, tokens int) string {
 type room struct{ history, results, answer int }
 
 // fit returns the prompt's messages within a room, and how much of it they use.
-func (p Prompt) fit(allowed room) ([]Message, room) {
+func (p *Prompt) fit(allowed room) ([]Message, room) {
 	var system []Message
 	if !blank(p.System) {
 		system = []Message{{Role: System, Content: p.System}}

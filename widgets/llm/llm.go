@@ -19,7 +19,7 @@ import (
 // object of a function's arguments.
 func New(client *Client) widgets.Widget {
 	return widgets.Func(func(ctx context.Context, call widgets.Call) (any, error) {
-		prompt, err := ReadPrompt(ctx, call)
+		prompt, err := ReadPrompt(ctx, &call)
 		if err != nil {
 			return nil, err
 		}
@@ -28,10 +28,10 @@ func New(client *Client) widgets.Widget {
 			return nil, fmt.Errorf("function_parameters: %w", err)
 		}
 		if parameters != nil {
-			return client.callFunction(ctx, call, prompt, parameters)
+			return client.callFunction(ctx, &call, prompt, parameters)
 		}
 		prompt.Preview = true
-		answer, err := client.Complete(ctx, call, prompt)
+		answer, err := client.Complete(ctx, &call, prompt)
 		if err != nil {
 			return nil, err
 		}
@@ -100,12 +100,12 @@ func FunctionName(name string) string {
 
 // callFunction forces a call and returns its arguments. Where the server refuses
 // or ignores that, or the arguments are wrong, it asks for them as JSON instead.
-func (c *Client) callFunction(ctx context.Context, call widgets.Call, prompt Prompt, parameters *Schema) (any, error) {
+func (c *Client) callFunction(ctx context.Context, call *widgets.Call, prompt *Prompt, parameters *Schema) (any, error) {
 	name, description := FunctionName(call.Config.Text("function_name")), call.Config.Text("function_description")
-	forced := prompt
+	forced := *prompt
 	forced.Tools = []openai.Tool{parameters.Tool(name, description)}
 	forced.ToolChoice = openai.ToolChoice{Type: openai.ToolTypeFunction, Function: openai.ToolFunction{Name: name}}
-	answer, err := c.complete(ctx, call, forced)
+	answer, err := c.complete(ctx, call, &forced)
 	switch {
 	case err != nil && !refusesForm(err):
 		return nil, err
@@ -120,7 +120,7 @@ func (c *Client) callFunction(ctx context.Context, call widgets.Call, prompt Pro
 
 	call.Observer.Log("no usable function call came; asking for JSON")
 	prompt.System = Paragraphs(prompt.System, description, Describe(parameters.Document))
-	arguments, err := AskJSON(ctx, c, call, prompt, parameters.Document, parameters.Read)
+	arguments, err := AskJSON(ctx, c, *call, *prompt, parameters.Document, parameters.Read)
 	if err != nil {
 		return nil, err
 	}

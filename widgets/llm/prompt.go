@@ -58,20 +58,20 @@ var samplingParameters = []struct {
 }
 
 // ReadPrompt reads the LLM parameters of a call.
-func ReadPrompt(ctx context.Context, call widgets.Call) (Prompt, error) {
+func ReadPrompt(ctx context.Context, call *widgets.Call) (*Prompt, error) {
 	config, addition := call.Config, call.Config.Object("prompt_addition")
 	prompt, err := readSettings(config)
 	if err != nil {
-		return prompt, err
+		return nil, err
 	}
 	prompt.System = config.Text("system_prompt")
 	prompt.Before = readMessages(addition.List("pre_messages"))
 
 	text := addition.Text("user_prompt_prefix") + cmp.Or(config.Text("user_prompt"), config.Text("content")) + addition.Text("user_prompt_suffix")
-	pictures, err := readPictures(ctx, call)
+	pictures, err := readPictures(ctx, *call)
 	switch {
 	case err != nil:
-		return prompt, err
+		return nil, err
 	case len(pictures) > 0:
 		if !blank(text) {
 			pictures = slices.Insert(pictures, 0, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeText, Text: text})
@@ -81,7 +81,7 @@ func ReadPrompt(ctx context.Context, call widgets.Call) (Prompt, error) {
 		prompt.After = []Message{{Role: User, Content: text}}
 	}
 	prompt.After = append(prompt.After, readMessages(addition.List("post_messages"))...)
-	return prompt, nil
+	return &prompt, nil
 }
 
 // Analysis returns a prompt that studies input as instructions say, with the model,

@@ -168,7 +168,7 @@ func (h *habits) previewer(preview func(string)) func(provider.Piece) {
 }
 
 // withoutReasoning returns the text that people may see, and learns from it.
-func (h *habits) withoutReasoning(answer provider.ChatAnswer) string {
+func (h *habits) withoutReasoning(answer *provider.ChatAnswer) string {
 	var filter thoughtFilter
 	filter.write(answer.Text)
 	finished := answer.Finish != openai.FinishReasonLength && answer.Finish != openai.FinishReasonContentFilter

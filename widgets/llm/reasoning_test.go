@@ -17,7 +17,7 @@ func stream(h *habits, model string, finish openai.FinishReason, pieces ...strin
 	for _, piece := range pieces {
 		feed(provider.Piece{Model: model, Text: piece})
 	}
-	return previews, h.withoutReasoning(provider.ChatAnswer{Piece: provider.Piece{Model: model, Text: strings.Join(pieces, "")}, Finish: finish})
+	return previews, h.withoutReasoning(&provider.ChatAnswer{Piece: provider.Piece{Model: model, Text: strings.Join(pieces, "")}, Finish: finish})
 }
 
 func TestReasoningIsHiddenWhereverTheStreamSplits(t *testing.T) {

@@ -37,7 +37,7 @@ func AskJSON[T any](ctx context.Context, c *Client, call widgets.Call, prompt Pr
 	var none T
 	for corrected := false; ; {
 		prompt.format = formats[0]
-		answer, err := c.complete(ctx, call, prompt)
+		answer, err := c.complete(ctx, &call, &prompt)
 		switch {
 		case refusesForm(err) && len(formats) > 1:
 			formats = formats[1:]

@@ -7,7 +7,7 @@ import (
 
 // chatBody is the JSON of a chat request, which is sent in place of the library's.
 // That omits a temperature of 0, and encodes each message twice.
-func chatBody(request ChatRequest, dialect *dialect, effort string) ([]byte, error) {
+func chatBody(request *ChatRequest, dialect *dialect, effort string) ([]byte, error) {
 	messages := make([]any, len(request.Messages))
 	for i := range request.Messages {
 		if message := &request.Messages[i]; message.MultiContent == nil {

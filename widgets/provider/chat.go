@@ -56,7 +56,7 @@ const tokensPerFirstToken = 1024
 var errNotStreamed = errors.New("the answer came whole, though a stream was asked for")
 
 // chat sends a request, rewording it until the model takes its parameters.
-func (p *Provider) chat(ctx context.Context, request ChatRequest) (ChatAnswer, error) {
+func (p *Provider) chat(ctx context.Context, request *ChatRequest) (*ChatAnswer, error) {
 	dialect := p.dialects.of(request.Model)
 	for {
 		answer, err := p.send(ctx, request, dialect)
@@ -70,21 +70,17 @@ func (p *Provider) chat(ctx context.Context, request ChatRequest) (ChatAnswer, e
 	}
 }
 
-func (p *Provider) send(ctx context.Context, request ChatRequest, dialect *dialect) (ChatAnswer, error) {
-	// The library knows which models refuse what, and is given enough to say so.
-	outline := &openai.ChatCompletionRequest{Model: request.Model, Tools: request.Tools}
-	if dialect.has(toolsNeedNoReasoning) && len(request.Tools) > 0 {
-		outline.ReasoningEffort = openai.ReasoningEffortNone
-	}
+func (p *Provider) send(ctx context.Context, request *ChatRequest, dialect *dialect) (*ChatAnswer, error) {
+	outline := outlineOf(request, dialect)
 	body, err := chatBody(request, dialect, outline.ReasoningEffort)
 	if err != nil {
-		return ChatAnswer{}, err
+		return nil, err
 	}
-	plan := plan{body: body, streamed: dialect.streams(request)}
+	plan := &plan{body: body, streamed: dialect.streams(request)}
 	if !plan.streamed {
 		plan.writing = p.config.FirstToken * time.Duration(min(request.MaxTokens/tokensPerFirstToken+1, 100))
 	}
-	return do(ctx, p, plan, func(ctx context.Context, client *openai.Client) (ChatAnswer, error) {
+	return do(ctx, p, plan, func(ctx context.Context, client *openai.Client) (*ChatAnswer, error) {
 		if plan.streamed {
 			return readStream(ctx, client, outline, request.Stream)
 		}
@@ -92,24 +88,40 @@ func (p *Provider) send(ctx context.Context, request ChatRequest, dialect *diale
 	})
 }
 
-func readWhole(ctx context.Context, client *openai.Client, outline *openai.ChatCompletionRequest) (ChatAnswer, error) {
+// outlineOf gives the library, which knows which models refuse what, enough to say so.
+// Inlined, it would put half a kilobyte on the stack of every waiting turn.
+//
+//go:noinline
+func outlineOf(request *ChatRequest, dialect *dialect) *openai.ChatCompletionRequest {
+	outline := &openai.ChatCompletionRequest{Model: request.Model, Tools: request.Tools}
+	if dialect.has(toolsNeedNoReasoning) && len(request.Tools) > 0 {
+		outline.ReasoningEffort = openai.ReasoningEffortNone
+	}
+	return outline
+}
+
+func readWhole(ctx context.Context, client *openai.Client, outline *openai.ChatCompletionRequest) (*ChatAnswer, error) {
 	response, err := client.CreateChatCompletion(ctx, *outline)
 	if err != nil {
-		return ChatAnswer{}, err
+		return nil, err
 	}
+	return answerOf(&response, outline.Model)
+}
+
+func answerOf(response *openai.ChatCompletionResponse, model string) (*ChatAnswer, error) {
 	if len(response.Choices) == 0 {
-		return ChatAnswer{}, errors.New("the response holds no answer")
+		return nil, errors.New("the response holds no answer")
 	}
-	message := response.Choices[0].Message
+	message := &response.Choices[0].Message
 	for _, part := range message.MultiContent {
 		message.Content += part.Text
 	}
-	return ChatAnswer{
-		Piece:   Piece{cmp.Or(response.Model, outline.Model), message.Content, message.ReasoningContent != ""},
+	return &ChatAnswer{
+		Piece:   Piece{cmp.Or(response.Model, model), message.Content, message.ReasoningContent != ""},
 		Refusal: message.Refusal,
 		Calls:   message.ToolCalls,
 		Finish:  response.Choices[0].FinishReason,
-		Usage:   usageOf(outline.Model, response.Usage),
+		Usage:   usageOf(model, response.Usage),
 	}, nil
 }
 
@@ -117,15 +129,15 @@ func usageOf(model string, usage openai.Usage) widgets.Usage {
 	return widgets.Usage{Model: model, InputTokens: usage.PromptTokens, OutputTokens: usage.CompletionTokens}
 }
 
-func readStream(ctx context.Context, client *openai.Client, outline *openai.ChatCompletionRequest, emit func(Piece)) (ChatAnswer, error) {
+func readStream(ctx context.Context, client *openai.Client, outline *openai.ChatCompletionRequest, emit func(Piece)) (*ChatAnswer, error) {
 	stream, err := client.CreateChatCompletionStream(ctx, *outline)
 	if err != nil {
-		return ChatAnswer{}, err
+		return nil, err
 	}
 	defer stream.Close()
 
 	try := attemptOf(ctx)
-	answer := ChatAnswer{Piece: Piece{Model: outline.Model}, Usage: widgets.Usage{Model: outline.Model}}
+	answer := &ChatAnswer{Piece: Piece{Model: outline.Model}, Usage: widgets.Usage{Model: outline.Model}}
 	var text, refusal strings.Builder
 	var calls callJoiner
 	for {
@@ -137,11 +149,11 @@ func readStream(ctx context.Context, client *openai.Client, outline *openai.Chat
 			answer.Text, answer.Refusal, answer.Calls = text.String(), refusal.String(), calls.joined()
 			return answer, nil
 		case !errors.Is(err, io.EOF):
-			return ChatAnswer{}, err
+			return nil, err
 		case !try.begun && strings.HasPrefix(try.contentType, "application/json"):
-			return ChatAnswer{}, errNotStreamed
+			return nil, errNotStreamed
 		default:
-			return ChatAnswer{}, ErrCutOff
+			return nil, ErrCutOff
 		}
 
 		answer.Model = cmp.Or(chunk.Model, answer.Model)
@@ -159,7 +171,7 @@ func readStream(ctx context.Context, client *openai.Client, outline *openai.Chat
 			try.progress()
 		}
 		if choice.FinishReason == "error" {
-			return ChatAnswer{}, ErrCutOff
+			return nil, ErrCutOff
 		}
 		answer.Finish = cmp.Or(choice.FinishReason, answer.Finish)
 		answer.Reasoned = answer.Reasoned || delta.ReasoningContent != ""

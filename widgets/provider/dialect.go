@@ -57,10 +57,10 @@ type dialect struct {
 
 func (d *dialect) has(q quirk) bool { return (d.lasting|d.passing)&q != 0 }
 
-func (d *dialect) streams(request ChatRequest) bool { return request.Stream != nil && !d.has(noStream) }
+func (d *dialect) streams(request *ChatRequest) bool { return request.Stream != nil && !d.has(noStream) }
 
 // fields gives the request's optional parameters.
-func (d *dialect) fields(request ChatRequest) map[string]any {
+func (d *dialect) fields(request *ChatRequest) map[string]any {
 	fields := map[string]any{}
 	for name, number := range request.Sampling {
 		fields[name] = number
@@ -85,7 +85,7 @@ func (d *dialect) fields(request ChatRequest) map[string]any {
 }
 
 // adapt changes the dialect to meet a refusal, and reports whether it could.
-func (d *dialect) adapt(request ChatRequest, err error) bool {
+func (d *dialect) adapt(request *ChatRequest, err error) bool {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {
 		return false

@@ -17,7 +17,7 @@ const maxBackoff = 30 * time.Second
 // read a response's body before it returns. A failure is, or wraps, an *Error,
 // ErrNotConfigured or the error of ctx.
 func Do[T any](ctx context.Context, p *Provider, call func(context.Context, *openai.Client) (T, error)) (T, error) {
-	return do(ctx, p, plan{}, call)
+	return do(ctx, p, &plan{}, call)
 }
 
 // plan is how a call differs from an ordinary one.
@@ -30,7 +30,7 @@ type plan struct {
 	writing time.Duration
 }
 
-func do[T any](ctx context.Context, p *Provider, plan plan, call func(context.Context, *openai.Client) (T, error)) (T, error) {
+func do[T any](ctx context.Context, p *Provider, plan *plan, call func(context.Context, *openai.Client) (T, error)) (T, error) {
 	var none T
 	if p == nil {
 		return none, ErrNotConfigured
@@ -51,7 +51,7 @@ func do[T any](ctx context.Context, p *Provider, plan plan, call func(context.Co
 
 	backoff, timeouts := p.config.Backoff, 0
 	for number := 1; ; number++ {
-		try := begin(bounded, p.config, plan)
+		try := begin(bounded, &p.config, plan)
 		result, err := call(try.ctx, p.client)
 		err = try.end(err)
 		if err == nil {
@@ -93,7 +93,7 @@ func (t timeout) Unwrap() error { return ErrTimeout }
 // attempt is one try of a call. It travels in the context, which is all that the
 // library passes from a call down to the wire.
 type attempt struct {
-	plan
+	*plan
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	watchdog *time.Timer
@@ -107,7 +107,7 @@ type attempt struct {
 
 type attemptKey struct{}
 
-func begin(ctx context.Context, config Config, plan plan) *attempt {
+func begin(ctx context.Context, config *Config, plan *plan) *attempt {
 	a := &attempt{plan: plan, idle: config.Idle}
 	a.ctx, a.cancel = context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
 	a.watch("no answer came within", config.FirstToken+plan.writing)

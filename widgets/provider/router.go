@@ -93,12 +93,12 @@ func (r *Router) resolve(asked string) (p *Provider, model string, chosen bool) 
 }
 
 // Chat sends a request to its model.
-func (r *Router) Chat(ctx context.Context, request ChatRequest) (ChatAnswer, error) {
+func (r *Router) Chat(ctx context.Context, request ChatRequest) (*ChatAnswer, error) {
 	if r.Default() == nil {
-		return ChatAnswer{}, ErrNotConfigured
+		return nil, ErrNotConfigured
 	}
 	if len(request.Model) > maxModelName {
-		return ChatAnswer{}, fmt.Errorf("a model's name can have at most %d bytes", maxModelName)
+		return nil, fmt.Errorf("a model's name can have at most %d bytes", maxModelName)
 	}
 	p, name, chosen := r.resolve(request.Model)
 	pick := func(listed []string) string {
@@ -113,11 +113,11 @@ func (r *Router) Chat(ctx context.Context, request ChatRequest) (ChatAnswer, err
 	}
 
 	request.Model = pick(listed)
-	answer, err := p.chat(ctx, request)
+	answer, err := p.chat(ctx, &request)
 	if lacksModel(err) {
 		if other := pick(p.listed(ctx)); other != request.Model {
 			request.Model = other
-			answer, err = p.chat(ctx, request)
+			answer, err = p.chat(ctx, &request)
 		}
 	}
 	if lacksModel(err) {
