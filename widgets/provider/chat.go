@@ -71,7 +71,10 @@ func (p *Provider) chat(ctx context.Context, request *ChatRequest) (*ChatAnswer,
 }
 
 func (p *Provider) send(ctx context.Context, request *ChatRequest, dialect *dialect) (*ChatAnswer, error) {
-	outline := outlineOf(request, dialect)
+	outline, err := outlineOf(request, dialect)
+	if err != nil {
+		return nil, p.describe(err).explained()
+	}
 	body, err := chatBody(request, dialect, outline.ReasoningEffort)
 	if err != nil {
 		return nil, err
@@ -84,45 +87,17 @@ func (p *Provider) send(ctx context.Context, request *ChatRequest, dialect *dial
 		if plan.streamed {
 			return readStream(ctx, client, outline, request.Stream)
 		}
-		return readWhole(ctx, client, outline)
+		return p.readWhole(ctx, request.Model)
 	})
 }
 
 // outlineOf gives the library, which knows which models refuse what, enough to say so.
-// Inlined, it would put half a kilobyte on the stack of every waiting turn.
-//
-//go:noinline
-func outlineOf(request *ChatRequest, dialect *dialect) *openai.ChatCompletionRequest {
+func outlineOf(request *ChatRequest, dialect *dialect) (*openai.ChatCompletionRequest, error) {
 	outline := &openai.ChatCompletionRequest{Model: request.Model, Tools: request.Tools}
 	if dialect.has(toolsNeedNoReasoning) && len(request.Tools) > 0 {
 		outline.ReasoningEffort = openai.ReasoningEffortNone
 	}
-	return outline
-}
-
-func readWhole(ctx context.Context, client *openai.Client, outline *openai.ChatCompletionRequest) (*ChatAnswer, error) {
-	response, err := client.CreateChatCompletion(ctx, *outline)
-	if err != nil {
-		return nil, err
-	}
-	return answerOf(&response, outline.Model)
-}
-
-func answerOf(response *openai.ChatCompletionResponse, model string) (*ChatAnswer, error) {
-	if len(response.Choices) == 0 {
-		return nil, errors.New("the response holds no answer")
-	}
-	message := &response.Choices[0].Message
-	for _, part := range message.MultiContent {
-		message.Content += part.Text
-	}
-	return &ChatAnswer{
-		Piece:   Piece{cmp.Or(response.Model, model), message.Content, message.ReasoningContent != ""},
-		Refusal: message.Refusal,
-		Calls:   message.ToolCalls,
-		Finish:  response.Choices[0].FinishReason,
-		Usage:   usageOf(model, response.Usage),
-	}, nil
+	return outline, openai.NewReasoningValidator().Validate(*outline)
 }
 
 func usageOf(model string, usage openai.Usage) widgets.Usage {
