@@ -40,6 +40,10 @@ type Bot struct {
 	// event through. While it fails, the event waits. Its buttons' Refs obey
 	// automata.MaxRefLength, and should start with a word of its own and a dot.
 	Intercept func(ctx context.Context, private Private) ([]automata.Message, error)
+	// Context, if set, adds values to the context of all that its conversations do.
+	Context func(context.Context) context.Context
+	// Reword, if set, gives the text that the owner's records have for an adapter's error.
+	Reword func(channel, fault string) string
 }
 
 // served is a Bot with its channels. It is never changed, only replaced.

@@ -31,6 +31,22 @@ type plain string
 func (p plain) Error() string    { return string(p) }
 func (p plain) Discreet() string { return string(p) }
 
+// reworded is an adapter's error, as the bot's owner is to read it.
+type reworded struct {
+	error
+	text string
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.error }
+
+func (c *conversation) reword(channel string, err error) error {
+	if c.bot.Reword == nil {
+		return err
+	}
+	return reworded{err, c.bot.Reword(channel, err.Error())}
+}
+
 const withheld = "withheld, as it may quote a message; the owner's records and the debug level have it"
 
 // cause is the error of a widget, an expression or a platform, as the log may

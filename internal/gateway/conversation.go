@@ -123,7 +123,9 @@ func (c *conversation) work() (err error) {
 	if c.slot = c.g.bots.slot(c.claim.Key.Bot); c.slot == nil {
 		return nil
 	}
-	c.bot = c.slot.Load()
+	if c.bot = c.slot.Load(); c.bot.Context != nil {
+		c.ctx = c.bot.Context(c.ctx)
+	}
 	c.version = Version{Number: c.bot.Version, Machine: c.bot.Machine, Widgets: c.bot.Widgets, Policy: &c.bot.Policy}
 	leave, err := c.takeFloor()
 	if err != nil {

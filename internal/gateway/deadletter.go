@@ -78,6 +78,6 @@ func (c *conversation) giveUp(it *item, stored []byte, reason error) error {
 func (c *conversation) deadLetter(id, channel string, reason error, letter records.DeadLetter) (store.Append, error) {
 	c.log().Error("dead letter", "id", id, "kind", letter.Kind, "channel", channel, "error", c.cause(reason))
 	c.g.config.Metrics.DeadLetter(c.claim.Key.Bot, string(letter.Kind))
-	letter.Header, letter.Reason = c.header(id, channel, time.Now()), reason.Error()
+	letter.Header, letter.Reason = c.header(id, channel, time.Now()), c.reword(channel, reason).Error()
 	return c.g.archive.AppendDeadLetter(c.claim.Key.Bot, letter)
 }

@@ -38,7 +38,7 @@ func (t *turn) download(remote channels.RemoteFile) (automata.Attachment, error)
 			Cause: fmt.Errorf("the person's file is over the limit of %s", spellSize(limit)),
 		}
 	case err != nil:
-		return attachment, &automata.Explained{Phrase: phrases.DownloadFailed, Cause: fmt.Errorf("downloading the person's file: %w", err)}
+		return attachment, &automata.Explained{Phrase: phrases.DownloadFailed, Cause: fmt.Errorf("downloading the person's file: %w", t.reword(t.ch.Info.Name, err))}
 	}
 	file := media.Typed(widgets.File{Name: remote.Name, MIME: remote.MIME, Data: data})
 	attachment.MIME, attachment.Size = file.MIME, int64(len(data))
