@@ -64,6 +64,11 @@ func newDesk(t *testing.T, options *sdk.StreamableHTTPOptions) *desk {
 		return &sdk.CallToolResult{Content: say(guest).Content, StructuredContent: json.RawMessage(guest)}, nil
 	})
 	d.restart(options)
+	t.Cleanup(func() { // no client can end those that a restart or an outage cut off
+		for session := range d.server.Sessions() {
+			_ = session.Close()
+		}
+	})
 	d.url = tooltest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if d.down.Load() {
 			w.WriteHeader(http.StatusNotImplemented)
