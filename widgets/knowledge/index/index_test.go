@@ -1,6 +1,7 @@
 package index
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -97,8 +98,27 @@ func TestScoresDoNotDependOnAModelsBaseline(t *testing.T) {
 		hits := Rank([]*Segment{NewBuilder().Build(c)}, Query{
 			Text: "puppy", Meaning: &Vectors{model, []Vector{vector(0, 0.8, 0.6, 0)}}, Limit: 2, Threshold: 0.05,
 		})
-		if len(hits) != 1 || hits[0].Chunk != 1 || hits[0].Score < 0.35 || hits[0].Score > 0.37 {
+		if len(hits) != 1 || hits[0].Chunk != 1 || hits[0].Score < 0.46 || hits[0].Score > 0.48 {
 			t.Errorf("with %v shared: %v", shared, hits)
+		}
+	}
+}
+
+func TestMeaningLeadsButAnExactTokenWins(t *testing.T) {
+	// toward is a vector with this cosine to the query's.
+	toward := func(cosine float64) Vector {
+		v, _ := Quantize([]float32{float32(cosine), float32(math.Sqrt(1 - cosine*cosine)), 0})
+		return v
+	}
+	probe, _ := Quantize([]float32{0, 0, 1})
+	model := Model{"m", probe}
+	c := records("Money comes back", "Cancel any newsletter", "Part KX4821 stocked", "Order status page")
+	c.Vectors = Vectors{model, []Vector{toward(0.6), toward(0.3), toward(0), toward(0.1)}}
+	segments := []*Segment{NewBuilder().Build(c)}
+	for query, want := range map[string]int{"cancel purchase": 0, "KX4821": 2} {
+		hits := Rank(segments, Query{Text: query, Meaning: &Vectors{model, []Vector{toward(1)}}, Limit: 1, Threshold: 0.2})
+		if len(hits) != 1 || hits[0].Chunk != want {
+			t.Errorf("%q: got %v, want chunk %d", query, hits, want)
 		}
 	}
 }

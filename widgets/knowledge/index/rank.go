@@ -11,7 +11,7 @@ const (
 	lengthPull = 0.75
 )
 
-// Query is what to rank by. With both Text and Meaning, the two scores are averaged.
+// Query is what to rank by. With both Text and Meaning, the two are fused.
 type Query struct {
 	Text string
 	// Meaning, if set, holds the query's one vector. Documents that another model
@@ -42,13 +42,13 @@ func Rank(segments []*Segment, q Query) []Hit {
 		matches = append(matches[:0], make([]float32, len(s.Chunks))...)
 		keywords.match(s, number, matches)
 		for chunk, match := range matches {
-			score := squash(match)
+			share := match
 			if usable[number] {
-				score += squash((meaning.cosine(s.Vectors.Of[chunk]) - floor) / (1 - floor))
-				if q.Text != "" {
-					score /= 2
+				if share = max(meaning.cosine(s.Vectors.Of[chunk])-floor, 0) / (1 - floor); q.Text != "" {
+					share = fuse(match, share)
 				}
 			}
+			score := squash(share)
 			if score <= 0 || score < q.Threshold || len(hits) == q.Limit && score <= hits[len(hits)-1].Score {
 				continue
 			}
@@ -61,6 +61,14 @@ func Rank(segments []*Segment, q Query) []Hit {
 		}
 	}
 	return hits
+}
+
+// fuse joins a chunk's two shares of a full match. Meaning leads, since a few words in
+// common are often chance. But a code or a name means nothing to a model, so
+// keywords by themselves count for as much as meaning does by itself: half a match.
+func fuse(keywords, meaning float32) float32 {
+	const support = 3.0 / 7
+	return max(meaning+support*keywords, keywords) / 2
 }
 
 // squash turns a share of a full match, which can pass 1, into a score. A full match gets 0.8.
