@@ -38,11 +38,11 @@ func (s server) media(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s server) avatar(w http.ResponseWriter, r *http.Request) error {
-	return s.serveFile(w, r, s.host.Profile().Avatar)
+	return s.serveFile(w, r, s.profile().Avatar)
 }
 
 func (s server) background(w http.ResponseWriter, r *http.Request) error {
-	return s.serveFile(w, r, s.host.Profile().Background)
+	return s.serveFile(w, r, s.profile().Background)
 }
 
 func (s server) serveFile(w http.ResponseWriter, r *http.Request, source string) error {

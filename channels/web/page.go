@@ -89,8 +89,17 @@ func (v view) write(w http.ResponseWriter, name string, ancestors []string) {
 	_ = templates().ExecuteTemplate(w, name, v) // it fails only if the visitor has left
 }
 
+func (s server) suspended() bool { return s.config.Suspended != nil && s.config.Suspended() }
+
+func (s server) profile() automata.Profile {
+	if s.suspended() {
+		return automata.Profile{}
+	}
+	return s.host.Profile()
+}
+
 func (s server) page(w http.ResponseWriter, r *http.Request) {
-	bot, book := Listing{r.PathValue("bot"), s.host.Profile(), s.config.Demo != nil}, s.book(r)
+	bot, book := Listing{r.PathValue("bot"), s.profile(), s.config.Demo != nil}, s.book(r)
 	sites := s.config.Sites
 	if bot.Demo {
 		sites = append(slices.Clip(sites), "'self'")

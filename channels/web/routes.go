@@ -97,4 +97,10 @@ func languageOf(r *http.Request) string {
 	return ""
 }
 
-func (s server) book(r *http.Request) phrases.Book { return s.host.Phrases(languageOf(r)) }
+func (s server) book(r *http.Request) phrases.Book {
+	book := s.host.Phrases(languageOf(r))
+	if s.suspended() {
+		book.Replacements = nil
+	}
+	return book
+}

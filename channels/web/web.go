@@ -33,6 +33,8 @@ type Config struct {
 	// Demo, if set, is served at /chat/{id}/demo/ and may frame the chat. It runs
 	// with the server's origin, so it must never come from a bot's owner.
 	Demo fs.FS
+	// Suspended, if set, says when the page is to show nothing that the bot's owner wrote.
+	Suspended func() bool
 	// Heartbeat is how often a quiet stream is pinged, and looks for entries
 	// whose signal it missed: 15 s.
 	Heartbeat time.Duration
