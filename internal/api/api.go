@@ -116,6 +116,9 @@ func (s *Server) serve(route route) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		c := &call{w: w, r: r, ctx: r.Context()}
 		err := route.access(s, c)
+		if err == nil && c.bot != nil {
+			c.ctx = s.Bots.For(c.ctx, c.bot)
+		}
 		if err == nil {
 			err = route.handle(c)
 		}

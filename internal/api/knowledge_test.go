@@ -99,13 +99,12 @@ func TestBadRequestsAboutDocumentsAreRefused(t *testing.T) {
 	ada.refused("invalid", "POST "+helpBase+"/search", object{"query": " "})
 	ada.refused("invalid", "POST "+helpBase+"/search", object{"query": "a", "top_k": 51})
 	has(t, ada.refused("not_found", "POST /bots/shop/knowledge/hepl/search", object{"query": "a"}), `"help"`)
-	has(t, ada.refused("conflict", "POST "+helpBase+"/reindex", nil), "CHATOMATA_EMBEDDING_URL")
+	has(t, ada.refused("conflict", "POST "+helpBase+"/reindex", nil), "no embedding model")
 }
 
 func TestKnowledgeUsesABotsOwnProvider(t *testing.T) {
 	own := providertest.New(t, providertest.Options{Key: providertest.Key})
-	address, _ := url.Parse(own.URL)
-	s := newSite(t, "allow_hosts: ["+address.Host+"]")
+	s := newSite(t, allowing(own.URL))
 	operators := s.withOperatorsModel()
 	ada := s.start().owner("ada")
 	ada.ship("shop", answerer)

@@ -94,7 +94,7 @@ func (s *Server) checkChannel(c *call) error {
 		result.InviteURL, err = inviter.Invite(ctx)
 	}
 	if result.OK = err == nil; err != nil {
-		result.Detail = err.Error()
+		result.Detail = s.Fleet.Fault(c.seat, c.path("channel"), err.Error())
 	}
 	return c.answer(result, nil)
 }

@@ -24,7 +24,7 @@ func allowing(urls ...string) string {
 		parsed, _ := url.Parse(address)
 		hosts = append(hosts, `"`+parsed.Host+`"`)
 	}
-	return "allow_hosts: [" + strings.Join(hosts, ", ") + "]\n"
+	return "owners: {allow_hosts: [" + strings.Join(hosts, ", ") + "]}\n"
 }
 
 // mustNotStore looks through every file of the embedded store.

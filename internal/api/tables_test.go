@@ -99,7 +99,7 @@ func TestRehearsalsHaveTheBotsSecretsAndUploadsNotTheOperators(t *testing.T) {
 		fmt.Fprint(w, "signed by ", map[string]string{"Bearer owners-key": "owner", "Bearer operators-key": "operator"}[r.Header.Get("Authorization")])
 	}))
 	t.Cleanup(server.Close)
-	s := newSite(t, "allow_hosts: ["+server.Listener.Addr().String()+"]\nsecrets: {shop: {KEY: operators-key}}", "CHATOMATA_TOOL_SECRET_KEY=operators-key")
+	s := newSite(t, allowing(server.URL)+"secrets: {shop: {KEY: operators-key}}", "CHATOMATA_TOOL_SECRET_KEY=operators-key")
 	caller := oneTask("HttpModule", `"url": "`+server.URL+`", "auth": {"type": "bearer", "secret": "KEY"}`)
 	admin := s.start(s.shell.Write("own.json", caller))
 	admin.say("own", "bo", "/start")

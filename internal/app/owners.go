@@ -62,7 +62,7 @@ func (s *service) openRegistry(ctx context.Context) error {
 		named = append(named, server.Bots...)
 	}
 	s.bots = bots.New(bots.Config{
-		Store: s.store, Vault: v, Owners: owners.New(s.store, v, granted.AdminToken), Catalogue: s.widgets, Toolkit: toolkit,
+		Store: s.store, Vault: v, Owners: owners.New(s.store, v, granted.AdminToken), Catalogue: s.ownersCatalogue(), Toolkit: toolkit, Logger: s.Logger,
 		MaxBots: granted.Bots, MaxVersions: granted.Versions, Review: review, Granted: named,
 		Allowance: budget.Limits{Person: spendOf(granted.PersonBudget, bots.DefaultAllowance.Person), Bot: spendOf(granted.BotBudget, bots.DefaultAllowance.Bot)},
 	})

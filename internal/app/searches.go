@@ -31,7 +31,7 @@ func (r rationed) Run(ctx context.Context, call widgets.Call) (any, error) {
 	if limit := cmp.Or(int64(v.settings.Owners.Searches), usualSearches); limit > 0 && v.attached.secrets != nil && v.Folder(bot) == nil {
 		made, err := v.attached.Add(ctx, searchSpace, usage.Date(time.Now())+"."+bot, 1, budget.Keep)
 		if err != nil {
-			return nil, err
+			return nil, widgets.Withhold(ctx, err, widgets.StoreFailed)
 		}
 		if made > limit {
 			return nil, &automata.Explained{Phrase: phrases.BotBudgetSpent, Cause: &budget.Spent{Use: budget.Use{What: "searches", Used: limit, Limit: limit}}}

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"chatomata/automata/script"
-	"chatomata/internal/fetch"
 	"chatomata/internal/settings"
 	"chatomata/internal/shelf"
 	"chatomata/internal/store"
@@ -52,9 +51,9 @@ type Services struct {
 }
 
 func newServices(s *settings.Settings, open tableOpener, scripts *script.Engine) (*Services, error) {
-	client, err := fetch.New(fetch.Options{Allow: s.AllowHosts})
+	client, err := guardedClient(s, 0)
 	if err != nil {
-		return nil, fmt.Errorf("%s: allow_hosts: %w", s.File, err)
+		return nil, err
 	}
 	tables, err := open(s, sqlite.Config{Workers: scripts.Workers(), Limits: database.Limits{Time: s.Database.Timeout, Size: int64(s.Database.Size)}})
 	if err != nil {
@@ -137,7 +136,7 @@ func (v *Services) Secret(ctx context.Context, bot, name string) (string, error)
 	if err != nil && isFile {
 		err = fmt.Errorf("%w, or put it in the variable %s%s", err, settings.SecretPrefix, name)
 	}
-	return secret, err
+	return secret, widgets.WithholdPlace(ctx, err, widgets.StoreFailed)
 }
 
 func (v *Services) forget(ctx context.Context, bot, person string) error {

@@ -1,25 +1,41 @@
 package app
 
 import (
+	"maps"
+
+	"chatomata/automata"
 	"chatomata/internal/bots"
-	"chatomata/internal/fetch"
+	"chatomata/widgets/builtin"
+	"chatomata/widgets/database"
 	"chatomata/widgets/llm"
 	"chatomata/widgets/provider"
+	"chatomata/widgets/search"
 )
 
 func (w *Widgets) toolkit() bots.Toolkit {
 	return bots.Toolkit{Set: w, Chat: llm.NewClient(w.Config.Models, w.Config.Chat), Knowledge: w.Knowledge}
 }
 
+// ownersCatalogue binds uploaded files, whose owners cannot set the operator's variables.
+func (s *service) ownersCatalogue() automata.Catalogue {
+	config, searcher := s.widgets.Config, search.New(s.Settings.Search)
+	config.Services, searcher.Tenants = maps.Clone(config.Services), true
+	config.Services[search.Name] = searcher
+	if s.widgets.Tables == nil {
+		config.Services[database.Name] = database.Refusing("this gateway keeps no tables, since the operator has given it no PostgreSQL")
+	}
+	return builtin.New(config)
+}
+
 // toolkits returns bots.Config's Toolkit.
 func (s *service) toolkits() (func(*bots.Provider) (bots.Toolkit, error), error) {
-	guarded, err := fetch.New(fetch.Options{Allow: s.Settings.AllowHosts, Timeout: provider.DefaultTotal})
+	guarded, err := guardedClient(s.Settings, provider.DefaultTotal)
 	shared := s.widgets.toolkit()
 	return func(own *bots.Provider) (bots.Toolkit, error) {
 		if own == nil {
 			return shared, nil
 		}
-		server, err := provider.New(provider.Config{Name: "the bot's own provider", BaseURL: own.BaseURL, Key: own.Key, HTTPClient: guarded})
+		server, err := provider.New(provider.Config{Name: "the bot's own provider", BaseURL: own.BaseURL, Key: own.Key, HTTPClient: guarded, Tenants: true})
 		if err != nil {
 			return bots.Toolkit{}, err
 		}

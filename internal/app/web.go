@@ -66,6 +66,10 @@ func (s *service) demo(bot string) fs.FS {
 func (s *service) connectWeb(bot string, sites []string) (channels.Adapter, error) {
 	config := s.webStorage.Config(bot)
 	config.Sites, config.PublicURL, config.Demo, config.Logger = sites, s.Settings.PublicURL, s.demo(bot), s.Logger
+	config.Suspended = func() bool {
+		seat := s.fleet.Seat(bot)
+		return seat == nil || seat.Bot.Suspension != nil
+	}
 	return web.New(config)
 }
 
@@ -85,18 +89,11 @@ func (s *service) published() (all []web.Listing) {
 	return all
 }
 
-// handler returns the handler of a bot's channel, or nil, with every change that another replica has made.
-func (s *service) handler(r *http.Request, bot, channel string) http.Handler {
-	if s.fleet.Serving(r.Context(), bot) == nil {
-		return nil
-	}
-	return s.gateway.Handler(bot, channel)
-}
-
 func (s *service) routeWeb(routes *server.Server) {
 	chat := func(w http.ResponseWriter, r *http.Request) {
-		if handler := s.handler(r, r.PathValue("bot"), web.Name); handler != nil {
-			handler.ServeHTTP(w, r)
+		seat := s.fleet.Serving(r.Context(), r.PathValue("bot")) // with every change that another replica has made
+		if handler := s.gateway.Handler(r.PathValue("bot"), web.Name); seat != nil && handler != nil {
+			handler.ServeHTTP(w, r.WithContext(s.bots.For(r.Context(), seat.Bot)))
 		} else {
 			http.Error(w, "no bot of that name is published here", http.StatusNotFound)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -36,6 +37,8 @@ type Config struct {
 	Catalogue automata.Catalogue
 	// Toolkit returns the widgets on a bot's own provider, or for nil on the operator's.
 	Toolkit func(*Provider) (Toolkit, error)
+	// Logger gets what owners are not told of a failure.
+	Logger *slog.Logger
 
 	// MaxBots is for each owner but the operator, and MaxVersions for each bot.
 	MaxBots, MaxVersions int
@@ -57,6 +60,7 @@ type Registry struct {
 
 // New returns the registry in a store.
 func New(c Config) *Registry {
+	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.MaxBots, c.MaxVersions = cmp.Or(c.MaxBots, DefaultMaxBots), cmp.Or(c.MaxVersions, DefaultMaxVersions)
 	return &Registry{Config: c, Secrets: NewSecrets(c.Store, c.Vault)}
 }

@@ -208,8 +208,17 @@ type heldToolkit struct {
 	Toolkit
 }
 
-// ToolkitOf returns a bot's widgets. One whose provider cannot be read never falls back on the operator's.
+// ToolkitOf returns a bot's widgets. Give its Chat and Knowledge a context from For.
 func (r *Registry) ToolkitOf(b *Bot) (Toolkit, error) {
+	toolkit, err := r.onProvider(b)
+	if err == nil && b.Owner != owners.Admin {
+		toolkit.Set = tenantSet{toolkit.Set, r, b}
+	}
+	return toolkit, err
+}
+
+// onProvider never falls back on the operator's for a provider that cannot be read.
+func (r *Registry) onProvider(b *Bot) (Toolkit, error) {
 	sealed, own := b.OwnProvider()
 	if !own {
 		return r.Toolkit(nil)

@@ -59,12 +59,14 @@ func TestSettingsThatLeadNowhereAreRefused(t *testing.T) {
 	bot, local := withTour(t, shell), providertest.New(t)
 	providers := fmt.Sprintf("providers: [{name: local, url: %q}]\n", local.URL)
 	for settings, says := range map[string]string{
-		"providers: [{name: local}]":                           `the provider "local" needs a url`,
-		providers + "speech: {provider: locl}":                 `did you mean "local"?`,
-		providers + "models: {routes: {a: {provider: other}}}": `routed to provider "other"`,
-		"widgets: {123: {widget: lm}}":                         `widgets.123.widget names no widget; did you mean "llm"?`,
-		"widgets: {123: {defaults: {model: a}}}":               "widgets.123.widget names no widget; the widgets are",
-		"allow_hosts: [10.0.0.0/99]":                           "allow_hosts",
+		"providers: [{name: local}]":                                  `the provider "local" needs a url`,
+		providers + "speech: {provider: locl}":                        `did you mean "local"?`,
+		providers + "models: {routes: {a: {provider: other}}}":        `routed to provider "other"`,
+		"widgets: {123: {widget: lm}}":                                `widgets.123.widget names no widget; did you mean "llm"?`,
+		"widgets: {123: {defaults: {model: a}}}":                      "widgets.123.widget names no widget; the widgets are",
+		"owners: {allow_hosts: [10.0.0.0/99]}":                        "owners.allow_hosts",
+		"mcp_servers: {a: {command: [a], bots: [b], all_bots: true}}": "bots or all_bots",
+		"allow_hosts: [10.0.0.0/99]":                                  "allow_hosts",
 	} {
 		shell.Write("chatomata.yaml", settings)
 		result := shell.Run("chat", bot)

@@ -12,6 +12,8 @@ type Owners struct {
 	Directory    bool   `yaml:"directory"`
 	PersonBudget Budget `yaml:"person_budget"`
 	BotBudget    Budget `yaml:"bot_budget"`
+	// AllowHosts is Settings.AllowHosts for every bot, whoever owns it.
+	AllowHosts []string `yaml:"allow_hosts"`
 	// Searches is how often an uploaded bot may use the operator's search engine in a day.
 	Searches Rate `yaml:"searches"`
 }

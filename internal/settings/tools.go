@@ -82,6 +82,8 @@ func (s *Settings) checkTools() error {
 		switch server := s.MCPServers[name]; {
 		case len(server.Command) > 0 && server.URL != "":
 			faults = append(faults, fmt.Errorf("%s: mcp_servers.%s takes a command or a url, not both", s.File, name))
+		case len(server.Bots) > 0 && server.AllBots:
+			faults = append(faults, fmt.Errorf("%s: mcp_servers.%s takes bots or all_bots, not both", s.File, name))
 		case len(server.Command) == 0 && !isWebAddress(server.URL):
 			faults = append(faults, fmt.Errorf("%s: mcp_servers.%s needs a command, or a url that starts with https:// or http://", s.File, name))
 		}

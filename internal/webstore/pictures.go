@@ -3,6 +3,7 @@ package webstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -37,12 +38,13 @@ type picture struct {
 }
 
 func (p *pictures) get(ctx context.Context, url string, fetch func(context.Context, string) (widgets.File, error)) (widgets.File, error) {
-	file, err, _ := p.fetching.Do(url, func() (any, error) {
-		found := p.recall(url)
+	key := fmt.Sprint(widgets.IsTenant(ctx), url) // the operator's bots reach hosts that others may not
+	file, err, _ := p.fetching.Do(key, func() (any, error) {
+		found := p.recall(key)
 		if time.Now().After(found.until) {
 			// Others may be waiting for it; the client has its own timeout.
 			found = judge(fetch(context.WithoutCancel(ctx), url))
-			p.remember(url, found)
+			p.remember(key, found)
 		}
 		return found.file, found.err
 	})

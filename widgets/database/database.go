@@ -39,9 +39,10 @@ func Refusing(reason string) *Widget { return &Widget{refusal: reason} }
 // Run does one form or statement, and gives {rows, count}.
 func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 	if w.engine == nil {
+		const absent = "there is no database here"
 		return nil, &automata.Explained{
 			Phrase: phrases.WidgetUnavailable, Pairs: []string{"widget", Name},
-			Cause: errors.New(strings.TrimSuffix("there is no database here: "+w.refusal, ": ")),
+			Cause: widgets.Withhold(ctx, errors.New(strings.TrimSuffix(absent+": "+w.refusal, ": ")), absent),
 		}
 	}
 	// An empty name would be one that strangers share.
@@ -58,7 +59,7 @@ func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 	}
 	result, err := w.engine.Run(ctx, request)
 	if err != nil {
-		return nil, err
+		return nil, widgets.WithholdPlace(ctx, err, "the operator's database cannot be reached")
 	}
 	return value.Parse(result)
 }

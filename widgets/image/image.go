@@ -77,7 +77,7 @@ func (p painter) Run(ctx context.Context, call widgets.Call) (any, error) {
 	})
 	picture, err := pictureOf(ctx, call.Media, response)
 	if err != nil {
-		return nil, fmt.Errorf("model server %s gave no picture: %w", p.server.Name(), err)
+		return nil, widgets.Withhold(ctx, fmt.Errorf("model server %s gave no picture: %w", p.server.Name(), err), "the model server gave no picture that could be read")
 	}
 	return call.Media.Put(ctx, picture)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"chatomata/automata"
@@ -101,10 +102,34 @@ func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 	return result, nil
 }
 
+// use runs do in the target's session. Of an operator's server, a tenant gets its
+// answers to their request, but nothing about where it is or how it is started.
+func (w *Widget) use(ctx context.Context, to target, do func(*sdk.ClientSession) error) error {
+	connected := false
+	err := w.sessions.use(ctx, to, func(session *sdk.ClientSession) error {
+		connected = true
+		return do(session)
+	})
+	if err == nil || to.key.server == "" || !widgets.IsTenant(ctx) {
+		return err
+	}
+	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && connected && isAnswer(answer) {
+		return answer
+	}
+	cause := "it could not be reached or started"
+	if connected {
+		cause = "the connection to it failed"
+	}
+	return widgets.Withhold(ctx, to.mask.Error(fmt.Errorf("the MCP server %s: %w", to.label, err)), cause)
+}
+
+// isAnswer tells a server's error from those with which the SDK marks a broken connection.
+func isAnswer(e *jsonrpc.Error) bool { return e.Code < -32005 || e.Code > -32001 }
+
 func (w *Widget) listTools(ctx context.Context, to target, call widgets.Call) (any, error) {
 	var names []string
 	found := map[string]*sdk.Tool{}
-	err := w.sessions.use(ctx, to, func(session *sdk.ClientSession) error {
+	err := w.use(ctx, to, func(session *sdk.ClientSession) error {
 		cursor := ""
 		for pages := 0; pages < maxPages && len(names) <= maxListed; pages++ {
 			page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -145,7 +170,7 @@ func (w *Widget) callTool(ctx context.Context, to target, call widgets.Call) (an
 		return nil, fmt.Errorf("the arguments are larger than %d MB", outbound.MaxText>>20)
 	}
 	var answer *sdk.CallToolResult
-	err = w.sessions.use(ctx, to, func(session *sdk.ClientSession) (err error) {
+	err = w.use(ctx, to, func(session *sdk.ClientSession) (err error) {
 		answer, err = session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: json.RawMessage(value.JSON(arguments))})
 		return err
 	})

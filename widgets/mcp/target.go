@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -35,8 +36,32 @@ type Server struct {
 	Headers       map[string]string `json:"headers,omitempty" yaml:"headers"`
 	SecretHeaders map[string]string `json:"secret_headers,omitempty" yaml:"secret_headers"`
 
-	// Bots lists the bots that may use it. Empty means all.
-	Bots []string `json:"bots,omitempty" yaml:"bots"`
+	// Bots lists the only bots that may use it. If it is empty, the operator's own may,
+	// and with AllBots every tenant's too.
+	Bots    []string `json:"bots,omitempty" yaml:"bots"`
+	AllBots bool     `json:"all_bots,omitempty" yaml:"all_bots"`
+}
+
+func (s Server) admits(ctx context.Context, bot string) bool {
+	if len(s.Bots) > 0 {
+		return slices.Contains(s.Bots, bot)
+	}
+	return s.AllBots || !widgets.IsTenant(ctx)
+}
+
+// named finds one of the operator's servers. A tenant reads the same whether it is closed to them or absent.
+func (w *Widget) named(ctx context.Context, call widgets.Call) (target, error) {
+	name, bot := call.Config.Text("server"), widgets.Home(call.Bot)
+	server, known := w.servers[name]
+	if known && server.admits(ctx, bot) {
+		return server.target(call.Bot, name)
+	}
+	refusal := fmt.Errorf("the operator has set up no MCP server called %.80q for this bot", name)
+	if known {
+		advice := fmt.Errorf("the MCP server %q is closed to the bot %s: list the bot under mcp_servers.%[1]s.bots", name, bot)
+		refusal = widgets.Withhold(ctx, advice, refusal.Error())
+	}
+	return target{}, &automata.Explained{Phrase: phrases.NotConnected, Cause: refusal}
 }
 
 // target is a server, as one bot reaches it.
@@ -50,12 +75,7 @@ type target struct {
 
 func (w *Widget) target(ctx context.Context, call widgets.Call) (target, error) {
 	if call.Config.Has("server") {
-		name := call.Config.Text("server")
-		server, known := w.servers[name]
-		if !known || len(server.Bots) > 0 && !slices.Contains(server.Bots, widgets.Home(call.Bot)) {
-			return target{}, &automata.Explained{Phrase: phrases.NotConnected, Cause: fmt.Errorf("the operator has set up no MCP server called %.80q for this bot", name)}
-		}
-		return server.target(call.Bot, name)
+		return w.named(ctx, call)
 	}
 	address, err := outbound.TemplateOf(call.Config.Get("url")).Address()
 	if err != nil {
@@ -72,8 +92,22 @@ func (w *Widget) target(ctx context.Context, call widgets.Call) (target, error) 
 	identity := sha256.Sum256(fmt.Append(nil, address, call.Config.Text("auth"), credential.Masks()))
 	return target{
 		key: sessionKey{bot: call.Bot, url: identity}, label: address.Host, mask: credential.Masks(),
-		transport: streamable(address.String(), credential.Sign(w.client.HTTP)),
+		transport: streamable(address.String(), credential.Sign(onBehalf(ctx, *w.client.HTTP))),
 	}, nil
+}
+
+// onBehalf keeps a tenant's mark on the requests of a session, which outlives the call that opened it.
+func onBehalf(ctx context.Context, client http.Client) *http.Client {
+	if widgets.IsTenant(ctx) {
+		client.Transport = tenantTransport{cmp.Or(client.Transport, http.DefaultTransport)}
+	}
+	return &client
+}
+
+type tenantTransport struct{ http.RoundTripper }
+
+func (t tenantTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	return t.RoundTripper.RoundTrip(request.WithContext(widgets.ForTenant(request.Context(), func(error) {})))
 }
 
 func streamable(endpoint string, client *http.Client) func() sdk.Transport {

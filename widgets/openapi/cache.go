@@ -3,11 +3,14 @@ package openapi
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
+
+	"chatomata/widgets"
 )
 
 const (
@@ -36,7 +39,7 @@ type cached struct {
 // get returns the document for a URL or a text, calling read if it must.
 func (c *cache) get(ctx context.Context, source string, read func(context.Context) (string, error)) (*document, error) {
 	digest := sha256.Sum256([]byte(source))
-	key := string(digest[:])
+	key := fmt.Sprint(digest, widgets.IsTenant(ctx)) // the operator's bots reach hosts that others may not
 	loaded := c.loading.DoChan(key, func() (any, error) {
 		if d := c.find(key); d != nil {
 			return d, nil

@@ -73,7 +73,7 @@ func (p *Provider) chat(ctx context.Context, request *ChatRequest) (*ChatAnswer,
 func (p *Provider) send(ctx context.Context, request *ChatRequest, dialect *dialect) (*ChatAnswer, error) {
 	outline, err := outlineOf(request, dialect)
 	if err != nil {
-		return nil, p.describe(err).explained()
+		return nil, p.told(ctx, p.describe(err))
 	}
 	body, err := chatBody(request, dialect, outline.ReasoningEffort)
 	if err != nil {

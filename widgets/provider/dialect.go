@@ -57,7 +57,9 @@ type dialect struct {
 
 func (d *dialect) has(q quirk) bool { return (d.lasting|d.passing)&q != 0 }
 
-func (d *dialect) streams(request *ChatRequest) bool { return request.Stream != nil && !d.has(noStream) }
+func (d *dialect) streams(request *ChatRequest) bool {
+	return request.Stream != nil && !d.has(noStream)
+}
 
 // fields gives the request's optional parameters.
 func (d *dialect) fields(request *ChatRequest) map[string]any {

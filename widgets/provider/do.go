@@ -33,7 +33,7 @@ type plan struct {
 func do[T any](ctx context.Context, p *Provider, plan *plan, call func(context.Context, *openai.Client) (T, error)) (T, error) {
 	var none T
 	if p == nil {
-		return none, ErrNotConfigured
+		return none, notConfigured(ctx)
 	}
 	if err := ctx.Err(); err != nil {
 		return none, err
@@ -71,7 +71,7 @@ func do[T any](ctx context.Context, p *Provider, plan *plan, call func(context.C
 		}
 		wait := max(failure.RetryAfter, backoff/2) + rand.N(backoff/2+1)
 		if !again || try.begun || number >= p.config.Attempts || wait >= time.Until(deadline) {
-			return none, failure.explained()
+			return none, p.told(ctx, failure)
 		}
 		select {
 		case <-time.After(wait):

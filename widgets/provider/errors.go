@@ -47,6 +47,8 @@ type Error struct {
 	// unreachable says that the connection failed before any answer.
 	unreachable bool
 	billable    bool
+	// withheld says that a tenant will read the text, and that the server is not theirs.
+	withheld bool
 }
 
 // abandoned is the error of a context that ended after its request had set out.
@@ -64,6 +66,9 @@ func Billable(err error) bool {
 }
 
 func (e *Error) Error() string {
+	if e.withheld {
+		return e.forTenant()
+	}
 	if e.Status == 0 {
 		return fmt.Sprintf("model server %s: %s", e.Provider, e.Message)
 	}

@@ -25,6 +25,8 @@ type Config struct {
 	Key     string
 	// HTTPClient replaces the provider's own pool of connections.
 	HTTPClient *http.Client
+	// Tenants says that a bot's owner chose the server, and so is told all of its failures.
+	Tenants bool
 
 	// Concurrency is the most calls under way at once. Others queue, in order.
 	Concurrency int

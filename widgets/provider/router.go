@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"chatomata/widgets"
 )
 
 // Routing says which server and model answer to each chat model's name.
@@ -95,7 +97,7 @@ func (r *Router) resolve(asked string) (p *Provider, model string, chosen bool) 
 // Chat sends a request to its model.
 func (r *Router) Chat(ctx context.Context, request ChatRequest) (*ChatAnswer, error) {
 	if r.Default() == nil {
-		return nil, ErrNotConfigured
+		return nil, notConfigured(ctx)
 	}
 	if len(request.Model) > maxModelName {
 		return nil, fmt.Errorf("a model's name can have at most %d bytes", maxModelName)
@@ -121,9 +123,21 @@ func (r *Router) Chat(ctx context.Context, request ChatRequest) (*ChatAnswer, er
 		}
 	}
 	if lacksModel(err) {
-		err = advised{err, advice(request.Model, p.listed(ctx)), request.Model}
+		err = p.advise(ctx, err, request.Model, chosen)
 	}
 	return answer, err
+}
+
+// advise says what to do about a model that the server lacks.
+func (p *Provider) advise(ctx context.Context, err error, model string, chosen bool) error {
+	if p.config.Tenants {
+		return advised{err, advice(model, "the provider's model", p.listed(ctx)), model}
+	}
+	cause := fmt.Sprintf("the operator's model server lacks the model %q: ask them which to name, or give the bot a provider of its own", model)
+	if chosen {
+		cause = "the operator's model server lacks the model that they chose for this task"
+	}
+	return widgets.Withhold(ctx, advised{err, advice(model, "CHATOMATA_MODEL", p.listed(ctx)), model}, cause)
 }
 
 func lacksModel(err error) bool {
@@ -131,13 +145,13 @@ func lacksModel(err error) bool {
 	return ok && (failure.UnknownModel() || failure.Status == http.StatusNotFound)
 }
 
-func advice(model string, listed []string) string {
+func advice(model, setting string, listed []string) string {
 	if len(listed) == 0 {
-		return fmt.Sprintf("model %q was asked for, and the server lists none: check its URL, which usually ends in /v1, and set CHATOMATA_MODEL to a model that it has", model)
+		return fmt.Sprintf("model %q was asked for, and the server lists none: check its URL, which usually ends in /v1, and set %s to a model that it has", model, setting)
 	}
 	names := strings.Join(listed[:min(len(listed), maxNamesShown)], ", ")
 	if len(listed) > maxNamesShown {
 		names += fmt.Sprintf(" and %d more", len(listed)-maxNamesShown)
 	}
-	return fmt.Sprintf("in place of %q, set CHATOMATA_MODEL to one of the server's models: %s", model, names)
+	return fmt.Sprintf("in place of %q, set %s to one of the server's models: %s", model, setting, names)
 }

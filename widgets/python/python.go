@@ -119,8 +119,9 @@ func readParams(config *value.Object) any {
 }
 
 // unavailable is the refusal to run anything without a sandbox.
-func unavailable(cause error) error {
-	return &automata.Explained{Phrase: phrases.WidgetUnavailable, Pairs: []string{"widget", Name}, Cause: fmt.Errorf(
-		"the Python sandbox does not work here, so no code was run: %w. It needs Linux with python3 and bubblewrap 0.8 or later "+
-			"(apt install python3 bubblewrap), and user namespaces that an ordinary user may create", cause)}
+func unavailable(ctx context.Context, cause error) error {
+	const brief = "the Python sandbox does not work here, so no code was run"
+	cause = fmt.Errorf(brief+": %w. It needs Linux with python3 and bubblewrap 0.8 or later "+
+		"(apt install python3 bubblewrap), and user namespaces that an ordinary user may create", cause)
+	return &automata.Explained{Phrase: phrases.WidgetUnavailable, Pairs: []string{"widget", Name}, Cause: widgets.Withhold(ctx, cause, brief)}
 }

@@ -23,6 +23,20 @@ type answer struct {
 	Unresponsive []any `json:"unresponsive_engines"`
 }
 
+// failure is a search that went wrong at the engine.
+type failure struct {
+	error
+	// kind says what the engine did, without its address or its words.
+	kind string
+	// discreet, if set, stands in for an error that may quote the query.
+	discreet string
+}
+
+func (f *failure) Unwrap() error { return f.error }
+
+// Discreet quotes no query.
+func (f *failure) Discreet() string { return cmp.Or(f.discreet, f.Error()) }
+
 type engine func(ctx context.Context, query string, count int) ([]hit, error)
 
 func (w *Widget) engine() engine {
@@ -49,7 +63,7 @@ func (w *Widget) searXNG(ctx context.Context, query string, _ int) ([]hit, error
 	outbound.Address{URL: address}.AddQuery(value.NewObject("q", query, "format", "json"))
 	response, err := w.client.Do(ctx, outbound.Request{URL: address, Header: http.Header{"Accept": {"application/json"}}})
 	if err == nil && response.Status == http.StatusForbidden {
-		return nil, errors.New(`SearXNG refused the search; its settings.yml must list "json" under search.formats`)
+		return nil, &failure{error: errors.New(`SearXNG refused the search; its settings.yml must list "json" under search.formats`), kind: "refused the search"}
 	}
 	return read("SearXNG", response, err)
 }
@@ -79,18 +93,19 @@ func endpoint(base string) (*url.URL, error) {
 }
 
 func read(name string, response *outbound.Response, err error) ([]hit, error) {
-	if err == nil {
-		err = response.Err()
-	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, &failure{error: fmt.Errorf("%s: %w", name, err), kind: "did not answer"}
+	}
+	if err := response.Err(); err != nil {
+		kind := fmt.Sprintf("answered %d %s", response.Status, http.StatusText(response.Status))
+		return nil, &failure{fmt.Errorf("%s: %w", name, err), kind, name + " " + kind}
 	}
 	var found answer
 	if json.Unmarshal(response.Data, &found) != nil || found.Results == nil {
-		return nil, fmt.Errorf("%s answered %d with no list of results; the operator should check its address", name, response.Status)
+		return nil, &failure{error: fmt.Errorf("%s answered %d with no list of results; the operator should check its address", name, response.Status), kind: "gave no list of results"}
 	}
 	if len(found.Results) == 0 && len(found.Unresponsive) > 0 {
-		return nil, fmt.Errorf("%s has no results, and some of its engines failed: %.200s", name, fmt.Sprint(found.Unresponsive...))
+		return nil, &failure{error: fmt.Errorf("%s has no results, and some of its engines failed: %.200s", name, fmt.Sprint(found.Unresponsive...)), kind: "has no results, and some of its sources failed"}
 	}
 	return found.Results, nil
 }

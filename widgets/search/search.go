@@ -27,7 +27,9 @@ const (
 	timeout  = 30 * time.Second
 )
 
-const noEngine = "no search engine is set up; the operator can set SEARXNG_URL or TAVILY_API_KEY"
+const noEngine = "the operator has set up no search engine"
+
+var errNoEngine = errors.New("no search engine is set up: set SEARXNG_URL or TAVILY_API_KEY")
 
 // Config names the engine. With both, SearXNG is used.
 type Config struct {
@@ -42,20 +44,26 @@ type Config struct {
 type Widget struct {
 	config Config
 	client outbound.Client
+	// Tenants words its advice for owners, who cannot set the operator's variables.
+	Tenants bool
 }
 
 // New returns the widget. It needs no guarded client: it reaches only the
 // operator's address, and follows no redirect to another.
 func New(config Config) *Widget {
 	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return &Widget{config, outbound.Client{HTTP: client, Timeout: timeout}}
+	return &Widget{config: config, client: outbound.Client{HTTP: client, Timeout: timeout}}
 }
 
 // Advise implements widgets.Advisor.
 func (w *Widget) Advise(spec automata.TaskSpec, binding *automata.Binding) {
 	advice := outbound.Advice{Spec: spec, Binding: binding}
 	if w.engine() == nil {
-		advice.Warn("%s; until then the task fails when reached", noEngine)
+		lack := errNoEngine.Error()
+		if w.Tenants {
+			lack = noEngine
+		}
+		advice.Warn("%s; until then the task fails when reached", lack)
 	}
 	if spec.ModuleType == "SearchModule" {
 		advice.Only("query", "num_results", "length_per_result", "format")
@@ -75,7 +83,7 @@ func (w *Widget) Advise(spec automata.TaskSpec, binding *automata.Binding) {
 func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 	engine := w.engine()
 	if engine == nil {
-		return nil, &automata.Explained{Phrase: phrases.WidgetUnavailable, Pairs: []string{"widget", Name}, Cause: errors.New(noEngine)}
+		return nil, &automata.Explained{Phrase: phrases.WidgetUnavailable, Pairs: []string{"widget", Name}, Cause: widgets.Withhold(ctx, errNoEngine, noEngine)}
 	}
 	count, badCount := outbound.Count(call.Config, "num_results", 5, maxResults)
 	length, badLength := outbound.Count(call.Config, "length_per_result", 500, maxResultLength)
@@ -87,7 +95,9 @@ func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 		return nil, errors.New(`the search has no "query"`)
 	}
 	hits, err := engine(ctx, query, count)
-	if err != nil {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return nil, widgets.Withhold(ctx, err, "the operator's search engine "+failed.kind)
+	} else if err != nil {
 		return nil, err
 	}
 

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"chatomata/render"
+	"chatomata/widgets"
 )
 
 const (
@@ -37,7 +38,7 @@ func (w *Widget) speakLocally(ctx context.Context, r request) (render.File, erro
 	}
 	models, err := readPiperModels(w.config.PiperModels)
 	if err != nil {
-		return render.File{}, err
+		return render.File{}, widgets.Withhold(ctx, err, engineFailed)
 	}
 	if err := w.running.Acquire(ctx, 1); err != nil {
 		return render.File{}, err
@@ -50,7 +51,10 @@ func (w *Widget) speakLocally(ctx context.Context, r request) (render.File, erro
 		}
 		sound, err := w.espeak.speak(ctx, p, r.voice, r.speed)
 		if errors.Is(err, errNoEngine) && len(models) > 0 {
-			return nil, fmt.Errorf("no piper model speaks %q: add one, or install espeak-ng", p.language)
+			err = fmt.Errorf("no piper model speaks %q: add one, or install espeak-ng", p.language)
+			return nil, widgets.Withhold(ctx, err, fmt.Sprintf("the operator has set up no voice that speaks %q", p.language))
+		} else if errors.Is(err, errNoEngine) {
+			return nil, widgets.Withhold(ctx, err, "the operator has set up no speech engine")
 		}
 		return sound, err
 	})
@@ -73,9 +77,24 @@ func run(ctx context.Context, program, text string, arguments ...string) ([]byte
 		return nil, errTooMuch
 	default:
 		lines := bytes.TrimSpace(complaint.data)
-		return nil, fmt.Errorf("%s failed: %w %.300s", filepath.Base(program), err, lines[bytes.LastIndexByte(lines, '\n')+1:])
+		failure := &programError{filepath.Base(program), err, lines[bytes.LastIndexByte(lines, '\n')+1:]}
+		return nil, widgets.Withhold(ctx, failure, engineFailed)
 	}
 }
+
+const engineFailed = "the operator's speech engine failed"
+
+type programError struct {
+	name     string
+	cause    error
+	lastLine []byte
+}
+
+func (e *programError) Error() string { return fmt.Sprintf("%s %.300s", e.Discreet(), e.lastLine) }
+func (e *programError) Unwrap() error { return e.cause }
+
+// Discreet leaves out the program's own words, which may quote the text.
+func (e *programError) Discreet() string { return fmt.Sprintf("%s failed: %v", e.name, e.cause) }
 
 // literal keeps text from being read as commands. Both engines take what is in
 // [[ ]] as phonemes, and espeak-ng obeys control characters.

@@ -55,7 +55,7 @@ func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 		return "", nil
 	}
 	if w.config.Provider == nil {
-		return nil, cannotListen(errors.New("no transcription server: set OPENAI_API_KEY or CHATOMATA_TRANSCRIPTION_URL"))
+		return nil, cannotListen(widgets.Withhold(ctx, errNoServer, "the operator has set up no transcription server"))
 	}
 	language, err := languageCode(call.Config.Text("language"))
 	if err != nil {
@@ -82,13 +82,18 @@ func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 	if err == nil || provider.Billable(err) {
 		call.Observer.Spent(widgets.Usage{Model: w.config.Model})
 	}
-	if provider.Lacks(err) {
+	switch {
+	case provider.Lacks(err) && widgets.IsTenant(ctx):
+		return nil, cannotListen(fmt.Errorf("the server does not transcribe: %w", err))
+	case provider.Lacks(err):
 		return nil, cannotListen(fmt.Errorf("the server does not transcribe; set CHATOMATA_TRANSCRIPTION_URL or CHATOMATA_TRANSCRIPTION_MODEL: %w", err))
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	return strings.TrimSpace(answer.Text), nil
 }
+
+var errNoServer = errors.New("no transcription server: set OPENAI_API_KEY or CHATOMATA_TRANSCRIPTION_URL")
 
 func cannotListen(cause error) error {
 	return &automata.Explained{Phrase: phrases.CannotListen, Cause: cause}

@@ -118,7 +118,7 @@ func (f *Fleet) Channels(seat *Seat) (all []Channel) {
 		c := seat.connections[name]
 		channel := Channel{Name: name, Keys: f.Platforms[name], Set: append([]string{}, c.keys...), Managed: c.managed, State: "off"}
 		if i := slices.IndexFunc(health, func(h gateway.Health) bool { return h.Channel == name }); i >= 0 {
-			channel.Ready, channel.State, channel.Error = health[i].Ready, health[i].State, health[i].Error
+			channel.Ready, channel.State, channel.Error = health[i].Ready, health[i].State, f.Fault(seat, name, health[i].Error)
 		}
 		all = append(all, channel)
 	}
@@ -159,7 +159,7 @@ func (f *Fleet) SetChannel(ctx context.Context, b *bots.Bot, platform string, gi
 		}
 	}
 	if _, err := f.Connect(b.ID, platform, values); err != nil {
-		return fault.New(fault.Invalid, "%v", err)
+		return fault.New(fault.Invalid, "%s", f.reword(platform, err.Error()))
 	}
 	prints := f.Bots.Prints(values)
 	for _, reserved := range f.Reserved {

@@ -178,6 +178,8 @@ func (f *Fleet) apply(ctx context.Context, b *bots.Bot, stamp string) error {
 		Choose: func(ctx context.Context, standing gateway.Standing) (gateway.Version, error) {
 			return f.choose(ctx, b.ID, standing)
 		},
+		Context: func(ctx context.Context) context.Context { return f.Bots.For(ctx, b) },
+		Reword:  func(channel, fault string) string { return f.Fault(seat, channel, fault) },
 		Intercept: func(ctx context.Context, private gateway.Private) ([]automata.Message, error) {
 			return f.intercept(ctx, b.ID, private)
 		},

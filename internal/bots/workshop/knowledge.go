@@ -163,7 +163,7 @@ func asFault(err error) error {
 	case errors.Is(err, knowledge.ErrInvalid):
 		return fault.New(fault.Invalid, "%v", err)
 	case errors.Is(err, provider.ErrNotConfigured):
-		return fault.New(fault.Conflict, "there is no embedding model: the operator can set CHATOMATA_EMBEDDING_URL")
+		return fault.New(fault.Conflict, "the operator has set up no embedding model")
 	case isSpent:
 		return fault.New(fault.BudgetSpent, "%v", err)
 	case isUpstream:

@@ -62,11 +62,16 @@ func (e *Engine) Prepare(ctx context.Context) error {
 		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return setUp(ctx, tx) })
 	})
 	if err != nil {
-		return fmt.Errorf("PostgreSQL: %w", err)
+		return setUpError{err}
 	}
 	e.isSetUp.Store(true)
 	return nil
 }
+
+type setUpError struct{ cause error }
+
+func (e setUpError) Error() string { return "PostgreSQL: " + e.cause.Error() }
+func (e setUpError) Unwrap() error { return e.cause }
 
 // Dialect implements database.Engine.
 func (*Engine) Dialect() database.Dialect {
