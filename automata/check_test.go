@@ -191,7 +191,7 @@ func FuzzLoadAndStep(f *testing.F) {
 
 // BenchmarkLoad shows that loading grows in step with the number of states.
 func BenchmarkLoad(b *testing.B) {
-	for _, count := range []int{1_000, 10_000, 100_000} {
+	for _, count := range []int{200, 2_000, 20_000} {
 		var body strings.Builder
 		for i := range count {
 			fmt.Fprintf(&body, `"s%d": {"inputs": {"m": {"type": "IM"}}, "outputs": {"context.k%[1]d": "{{m}}{{typo%[1]d}}"}, "transitions": {"CHAT": "s%d"}},`, i, (i+1)%count)

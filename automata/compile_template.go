@@ -139,7 +139,7 @@ func (c *compiler) parseTemplate(text string) ([]script.Part, []script.Problem) 
 		return parts, nil
 	}
 	parts, problems := script.ParseTemplate(text)
-	if problems == nil && strings.Contains(text, "{{") {
+	if problems == nil {
 		c.parsed[text] = parts
 	}
 	return parts, problems
@@ -147,8 +147,17 @@ func (c *compiler) parseTemplate(text string) ([]script.Part, []script.Problem) 
 
 func (c *compiler) compileString(t *template) {
 	text := t.node.Text()
+	if t.constant = text; c.size.exceeded {
+		return
+	}
 	c.noteAuthoredURLs(text)
+	if !strings.Contains(text, "{{") {
+		return
+	}
 	parts, problems := c.parseTemplate(text)
+	if !c.admitExpressions(t.node, parts, problems) {
+		return
+	}
 	for _, problem := range problems {
 		c.warnf(t.node.Inside(problem.Offset), "broken expression, taken as text: %s", problem.Message)
 	}
@@ -158,7 +167,7 @@ func (c *compiler) compileString(t *template) {
 			literal.WriteString(part.Text)
 			continue
 		}
-		t.parts = parts
+		t.parts, t.constant = parts, nil
 		s := c.site
 		if s == siteText && i > 0 && audioTagOpening.MatchString(parts[i-1].Text) {
 			s = siteAudioTag

@@ -84,6 +84,7 @@ type compiler struct {
 	pathCounts map[string]int
 	// readCount is the order of the next read, and hinted counts the candidates listed for hints.
 	readCount, hinted int
+	size              loadSize
 
 	reading
 }
@@ -112,6 +113,9 @@ func (c *compiler) file(name string, data []byte) *node {
 		c.errorf(findings[0].Place, "%s", findings[0].Message)
 		return nil
 	}
+	if !c.admitFile(tree) {
+		return nil
+	}
 	for _, finding := range findings {
 		c.warnf(finding.Place, "%s", finding.Message)
 	}
@@ -136,6 +140,9 @@ func (c *compiler) file(name string, data []byte) *node {
 	} else {
 		u.root = c.compileNode(tree, tree, nil, "@"+cmp.Or(tree.Get("id").Text(), baseName(name)))
 		u.root.called = true
+	}
+	if c.size.exceeded {
+		return nil
 	}
 	c.resolveTargets(u)
 	c.bindTasks(u)
@@ -171,6 +178,9 @@ func (c *compiler) warnf(at source.Place, format string, arguments ...any) {
 }
 
 func (c *compiler) report(severity string, at source.Place, format string, arguments []any) {
+	if c.size.exceeded {
+		return
+	}
 	c.counts[severity]++
 	switch count := c.counts[severity]; {
 	case count < maxDiagnostics:

@@ -121,7 +121,7 @@ func TestAnAgentPastItsLimitsIsRefused(t *testing.T) {
 
 // BenchmarkLoadWide shows that loading grows in step with the parts of one state.
 func BenchmarkLoadWide(b *testing.B) {
-	for _, count := range []int{1_000, 10_000} {
+	for _, count := range []int{500, 5_000} {
 		each := func(format string) string {
 			var parts strings.Builder
 			for i := range count {

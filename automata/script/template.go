@@ -26,16 +26,20 @@ type Problem struct {
 }
 
 // ParseTemplate splits text at its {{ }}. "{{}}" gives no part. An expression
-// that does not parse is a Problem, and its inside becomes literal text.
+// that does not parse is a Problem, and its inside becomes literal text. It
+// reads no further once what it has is TooLarge for any bot.
 func ParseTemplate(text string) ([]Part, []Problem) {
 	t := template{text: text, searchLeft: searchPasses * len(text)}
-	for at := 0; at < len(text); {
+	var size Size
+	for at := 0; at < len(text) && !size.TooLarge(); {
 		before, _, found := strings.Cut(text[at:], "{{")
 		t.literal.WriteString(before)
 		if !found {
 			break
 		}
+		parts, problems := len(t.parts), len(t.problems)
 		at = t.expression(at + len(before) + len("{{"))
+		size.Add(t.parts[parts:], t.problems[problems:])
 	}
 	t.endLiteral()
 	return t.parts, t.problems

@@ -52,6 +52,9 @@ func (n *Node) Kind() Kind {
 	return n.kind
 }
 
+// ValuesInFile counts the values of the file that the node is from.
+func (n *Node) ValuesInFile() int { return n.file.values }
+
 // Given reports whether the node is there and not null.
 func (n *Node) Given() bool { return n.Kind() > Null }
 

@@ -15,6 +15,8 @@ import (
 const (
 	MaxSize  = 20 << 20
 	MaxDepth = 128
+	// MaxValues counts each string, number, list and so on, but no key.
+	MaxValues = 250_000
 )
 
 // Finding is something wrong at a place.
@@ -31,7 +33,7 @@ func Parse(name string, data []byte) (*Node, []Finding) {
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	f := newFile(name, append(text, '\n')) // ends a comment on the last line
-	if offset, problem := screen(f.text); problem != "" {
+	if offset, problem := f.screen(); problem != "" {
 		return nil, []Finding{{f.place(offset), problem}}
 	}
 	parsed, err := hujson.Parse(f.text)
@@ -44,8 +46,9 @@ func Parse(name string, data []byte) (*Node, []Finding) {
 	return builder.node(&parsed), builder.warnings
 }
 
-// screen finds what must not reach the parser, which recurses without limit.
-func screen(text []byte) (offset int, problem string) {
+// screen finds what must not reach the parser, which recurses and allocates without limit.
+func (f *file) screen() (offset int, problem string) {
+	text := f.text
 	if len(bytes.TrimSpace(text)) == 0 {
 		return 0, "the file is empty"
 	}
@@ -56,17 +59,28 @@ func screen(text []byte) (offset int, problem string) {
 		}
 		at += size
 	}
-	depth := 0
+	depth, startsItem := 0, true
 	for at := 0; at < len(text); at++ {
-		switch rest := text[at:]; rest[0] {
+		c := text[at]
+		if c == '/' {
+			at += commentLength(text[at:])
+		}
+		if c == '/' || c <= ' ' {
+			continue
+		}
+		if startsItem && c != ']' && c != '}' {
+			if f.values++; f.values > MaxValues {
+				return at, fmt.Sprintf("the file has more than the limit of %d values", MaxValues)
+			}
+		}
+		startsItem = c == '[' || c == '{' || c == ','
+		switch c {
 		case '"':
 			for at++; at < len(text) && text[at] != '"'; at++ {
 				if text[at] == '\\' {
 					at++
 				}
 			}
-		case '/':
-			at += commentLength(rest)
 		case '[', '{':
 			if depth++; depth > MaxDepth {
 				return at, fmt.Sprintf("the file nests deeper than the limit of %d levels", MaxDepth)

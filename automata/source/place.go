@@ -9,8 +9,9 @@ import (
 )
 
 type file struct {
-	name string
-	text []byte
+	name   string
+	text   []byte
+	values int
 	// marks holds the line and column at intervals, so that finding a position
 	// costs the same anywhere in a large file.
 	marks []mark
