@@ -11,6 +11,7 @@ import (
 
 	"chatomata/automata"
 	"chatomata/configs"
+	"chatomata/internal/testenv"
 )
 
 // Each comment is the start of the finding that its line must get.
@@ -158,6 +159,7 @@ func TestMermaid(t *testing.T) {
 
 // FuzzLoadAndStep looks for a file or an event that panics the interpreter.
 func FuzzLoadAndStep(f *testing.F) {
+	testenv.NoMinimizing(f)
 	for _, source := range []string{mistakes, errorsOfShape, nested, counter, survey, pausing(order, onError), agentWith(lookUp + "}")} {
 		f.Add(source, "hello")
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"chatomata/internal/testenv"
 )
 
 // noise is markup, whole and broken, to put between words that must all arrive.
@@ -136,18 +138,20 @@ func TestTextWithoutMarkupSkipsTheParserAndLooksTheSame(t *testing.T) {
 	}
 }
 
+// FuzzFit tries one dialect on each short text, since a long one reaches no more code and takes many times as long.
 func FuzzFit(f *testing.F) {
-	random := rand.New(rand.NewPCG(5, 6))
-	for range 8 {
-		markdown, _ := randomMarkdown(random)
-		f.Add(markdown, uint8(random.Uint32()))
+	testenv.NoMinimizing(f)
+	for i := 0; i < len(noise); i += 6 {
+		f.Add("a"+strings.Join(noise[i:min(i+6, len(noise))], "word"), uint8(i), uint8(i/6))
 	}
-	f.Fuzz(func(t *testing.T, markdown string, limit uint8) {
-		for dialect := Entities; dialect <= ANSI; dialect++ {
-			c := Capabilities{Dialect: dialect, TextLimit: 16 + int(limit), CountBytes: limit%2 == 0, EntityLimit: 4}
-			checkParts(t, markdown, c)
-			Preview(markdown, c)
+	f.Fuzz(func(t *testing.T, markdown string, limit, dialect uint8) {
+		markdown = markdown[:min(len(markdown), 256)]
+		c := Capabilities{
+			Dialect:   Entities + Dialect(dialect)%(ANSI-Entities+1),
+			TextLimit: 16 + int(limit%64), CountBytes: limit >= 128, EntityLimit: 4,
 		}
+		checkParts(t, markdown, c)
+		Preview(markdown, c)
 		Spoken(markdown)
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"chatomata/automata/script/internal/inline"
 	"chatomata/automata/value"
+	"chatomata/internal/testenv"
 )
 
 var (
@@ -158,6 +159,7 @@ func (g generator) leaf(kind byte) string {
 }
 
 func FuzzTemplate(f *testing.F) {
+	testenv.NoMinimizing(f)
 	for _, seed := range []string{
 		"a {{ {a:{b:n}} }} b", "{{`${s}}}`}}{{it's}}", "{{l.map((x, {y}) => { return x })}}", "{{[...l, o?.a ?? s[1]] + 1}}",
 		"{{ /}}/.test(s) }} {{", "{{function*(){ yield 1 } }}", "{{async x => await missing.a}}", "{{Math.max(...l) // }}",

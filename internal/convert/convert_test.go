@@ -202,11 +202,33 @@ func convertsOrFails(t *testing.T, data []byte) (converted bool) {
 	return err == nil
 }
 
+// FuzzConvert starts from a small file for each kind of node, since an input's time grows with its size.
 func FuzzConvert(f *testing.F) {
+	testenv.NoMinimizing(f)
+	for _, node := range [][]string{
+		{"question-answer", sizes, ">id"},
+		{"database", `{"sql": "select a from t where b = '{{x}}'"}`, "x" + message},
+		{"database", `{"mode": 2, "tableName": "t", "cases": [{"conditions": [{"fieldName": "a", "varIndex": "id-x"}]}]}`, "x=1"},
+		{"decision-making", `{"intentChains": [{"id": "intent-one-of::a", "name": "a"}, {"id": "intent-one-of::b", "intentType": 1}]}`},
+		{"agent", `{"plugin": {"tools": ["t"], "knowledge": [{"name": "k"}]}}`, ">output"},
+	} {
+		f.Add(workflow().node(node[0], "n", node[1], node[2:]...).end("").edges("start n end").yaml())
+	}
+	for _, export := range []*export{
+		workflow().branch("n", "regex_contains", "left"+message, "right=a").end("").edges("start n/yes end"),
+		workflow().llm("n", "{{x[0].y}}", "x"+message, `retry {"shouldRetry": true, "errorStrategy": 2}`).end("").edges("start n/fail end"),
+		workflow().node("iteration", "n", `{"IterationStartNodeId": "iteration-node-start::a"}`, "input:array=[1]", ">out:array").
+			node("iteration-node-start", "a", `{}`, ">input").node("iteration-node-end", "z", `{}`, "out<a.input").end("").edges("start n end", "a z"),
+	} {
+		f.Add(export.yaml())
+	}
 	f.Add([]byte(typedByHand))
 	f.Add([]byte(counterApp))
-	f.Add(everyShape())
-	f.Fuzz(func(t *testing.T, data []byte) { convertsOrFails(t, data) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if len(data) <= 4<<10 {
+			convertsOrFails(t, data)
+		}
+	})
 }
 
 func BenchmarkConvert(b *testing.B) {

@@ -143,6 +143,7 @@ func TestWhatHasNoTranslationIsNamed(t *testing.T) {
 }
 
 func FuzzTranslate(f *testing.F) {
+	testenv.NoMinimizing(f)
 	for _, source := range strings.Split(expressions, "\n") {
 		f.Add(source)
 	}
