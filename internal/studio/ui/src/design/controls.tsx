@@ -1,4 +1,4 @@
-import { LoaderCircle, type LucideIcon } from "lucide-react";
+import { ChevronRight, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 
 export function classes(...names: (string | false | undefined)[]): string {
@@ -28,6 +28,18 @@ export function Button({ kind, icon: Icon, small, busy, disabled, className, chi
 
 export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
   return <Button kind="quiet" className="icon" aria-label={label} title={label} {...rest} />;
+}
+
+export function FoldButton({ open, onChange }: { open: boolean; onChange: (open: boolean) => void }) {
+  return (
+    <IconButton
+      small
+      icon={ChevronRight}
+      label={open ? "Fold" : "Unfold"}
+      aria-expanded={open}
+      onClick={() => onChange(!open)}
+    />
+  );
 }
 
 /** Labels the one control inside it. */

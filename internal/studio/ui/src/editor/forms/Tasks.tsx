@@ -1,6 +1,6 @@
-import { ChevronRight, Plus } from "lucide-react";
+import { Plus } from "lucide-react";
 import { useState } from "react";
-import { IconButton } from "../../design";
+import { FoldButton } from "../../design";
 import { CodeHelp } from "../inspector/assist";
 import { useEditing } from "../context";
 import { freshName } from "../model/states";
@@ -98,13 +98,7 @@ function Task({ path, first, isTool }: { path: Path; first: boolean; isTool: boo
   return (
     <div className="box task" role="group" aria-label={title}>
       <header className="row">
-        <IconButton
-          small
-          icon={ChevronRight}
-          label={open ? "Fold" : "Unfold"}
-          aria-expanded={open}
-          onClick={() => setOpen(!open)}
-        />
+        <FoldButton open={open} onChange={setOpen} />
         <strong>{title}</strong>
         <span className="muted small clip grow">{stringAt(node, "name")}</span>
         {!first && <UpButton path={path} label={title} />}

@@ -1,6 +1,6 @@
-import { ArrowRight, ChevronRight, Plus, X } from "lucide-react";
+import { ArrowRight, Plus, X } from "lucide-react";
 import { useState } from "react";
-import { Button, IconButton, Select } from "../../design";
+import { Button, FoldButton, IconButton, Select } from "../../design";
 import { useEditing } from "../context";
 import { Fields, UpButton } from "../forms/Form";
 import { NameInput } from "../forms/inputs";
@@ -43,13 +43,7 @@ export function CaseForm({ one, unfolded }: { one: Case; unfolded?: boolean }) {
   return (
     <div className="box" role="group" aria-label={label}>
       <header className="row case">
-        <IconButton
-          small
-          icon={ChevronRight}
-          label={open ? "Fold" : "Unfold"}
-          aria-expanded={open}
-          onClick={() => setOpen(!open)}
-        />
+        <FoldButton open={open} onChange={setOpen} />
         {one.number > 1 ? (
           <span className="grow muted">otherwise</span>
         ) : (
