@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -60,7 +61,7 @@ func measureWaiting(ctx context.Context, s subject) (f figures, err error) {
 var storedCounts = []int{10_000, 100_000}
 
 // measureStored fills the store with conversations of one turn. The workload's
-// people are among them, and their hashed names are spread evenly over it.
+// people are spread evenly among the latest of them.
 func measureStored(ctx context.Context, s subject) (figures, error) {
 	f := figures{}
 	return f, try(ctx, s, 1, func(t *trial) error {
@@ -69,7 +70,11 @@ func measureStored(ctx context.Context, s subject) (figures, error) {
 			if _, err := t.talk(people, 1, crowd); err != nil {
 				return err
 			}
-			c, err := t.talk(people[:crowd], turns, crowd)
+			var spread []int
+			for group := range slices.Chunk(people, len(people)/crowd) {
+				spread = append(spread, group[0])
+			}
+			c, err := t.talk(spread, turns, crowd)
 			if err != nil {
 				return err
 			}

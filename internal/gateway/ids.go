@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"chatomata/automata"
 	"chatomata/channels"
@@ -34,6 +35,13 @@ func ConversationID(channel string, address channels.Address) string {
 func personOf(conversation string) string {
 	person, _, _ := strings.Cut(conversation, "-")
 	return person
+}
+
+// turnID starts with the time of the turn's event, so that the store's index of
+// records grows at its end, at a cost that does not depend on its size.
+func turnID(at time.Time, names ...string) string {
+	millisecond := strings.ToUpper(strconv.FormatInt(max(at.UnixMilli(), 0), 36))
+	return millisecond + digest(keyLength-len(millisecond), names...)
 }
 
 // partKey names one thing that a turn sends.

@@ -37,7 +37,7 @@ func (t *turn) takeIn() error {
 	t.Event, files = join(pieces)
 	if others := slices.Concat(t.Pieces[1:], t.Edits); len(others) > 0 {
 		// Another input must not reuse the effect keys of a try that saw fewer pieces.
-		t.ID, t.recoverable = digest(keyLength, append(others, t.ID)...), false
+		t.ID, t.recoverable = turnID(t.head.At, append(others, t.ID)...), false
 	}
 	for _, file := range files {
 		attachment, err := t.download(file)

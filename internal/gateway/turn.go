@@ -116,7 +116,7 @@ func openEnvelope(event store.Event) (envelope, error) {
 // begin makes the plan for the head event alone, and finds where to answer it.
 func (t *turn) begin() {
 	key := t.claim.Key
-	t.ID = digest(keyLength, key.Bot, key.ID, t.head.id, strconv.FormatInt(t.head.At.UnixNano(), 10), strconv.Itoa(t.state.Turns))
+	t.ID = turnID(t.head.At, key.Bot, key.ID, t.head.id, strconv.FormatInt(t.head.At.UnixNano(), 10), strconv.Itoa(t.state.Turns))
 	t.Now, t.Event, t.recoverable = t.head.At, t.head.Event, true
 	if t.seat = cmp.Or(t.head.Seat, t.state.Seat); t.head.Event.Letter != nil {
 		t.seat = cmp.Or(t.state.Seat, t.head.Seat) // a letter's sender knows only the address

@@ -39,8 +39,12 @@ func (s *Store) Enqueue(ctx context.Context, key store.Key, event store.Event) (
 	if err := key.Validate(); err != nil {
 		return false, err
 	}
-	r, err := s.wait(s.startOn(ctx, enqueueScript, key, event.ID, event.Data, ready.Token(), millis(store.DedupWindow)))
-	if r.has(1) {
+	c := s.startOn(ctx, enqueueScript, key, event.ID, event.Data, ready.Token(), millis(store.DedupWindow))
+	// The claim follows in the same lane, so it need not wait for the answer, and often shares its round trip.
+	s.mark(queueOf(key), 0)
+	r, err := s.wait(c)
+	// A Cluster's redirection, like a script that had to be sent again, may have let the claim overtake.
+	if r.has(1) && (s.cluster != nil || c.resent()) {
 		s.mark(queueOf(key), r.number(1))
 	}
 	return r.has(0), err

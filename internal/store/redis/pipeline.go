@@ -35,6 +35,9 @@ type call struct {
 	err    error
 }
 
+// resent reports whether a finished call had to be sent again, with its script's source.
+func (c *call) resent() bool { return c.args[0] == "eval" }
+
 // start queues a script on its partition's lane. A lane sends all that has
 // gathered during its last round trip as one pipeline, so a lone call waits for
 // nothing and a crowd shares its system calls.
@@ -143,7 +146,7 @@ func (s *Store) send(batch []*call) (again []*call) {
 		switch {
 		case err == nil:
 			c.reply, _ = result.([]any)
-		case goredis.HasErrorPrefix(err, "NOSCRIPT") && c.args[0] != "eval":
+		case goredis.HasErrorPrefix(err, "NOSCRIPT") && !c.resent():
 			c.args[0], c.args[1] = "eval", c.script.source
 			again = append(again, c)
 			continue

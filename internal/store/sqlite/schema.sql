@@ -36,9 +36,11 @@ CREATE TABLE journal (
   PRIMARY KEY (conversation, name)
 ) WITHOUT ROWID;
 
+-- Where keys begin with something that grows, such as a platform's id of an event
+-- or a turn's id, a batch of writes shares its pages however large the table is.
 CREATE TABLE seen (
   bot TEXT, conversation TEXT, event TEXT, expires INTEGER NOT NULL,
-  PRIMARY KEY (bot, conversation, event)
+  PRIMARY KEY (bot, event, conversation)
 ) WITHOUT ROWID;
 CREATE INDEX seen_expires ON seen (expires);
 
@@ -68,7 +70,7 @@ CREATE TABLE entries (
   topic TEXT NOT NULL,
   at INTEGER NOT NULL,
   data BLOB,
-  UNIQUE (log, id)
+  UNIQUE (id, log)
 );
 CREATE INDEX entries_order ON entries (log);
 CREATE INDEX entries_topic ON entries (log, topic) WHERE topic <> '';

@@ -15,8 +15,8 @@ const (
 func (db *database) sweep() time.Duration {
 	more := false
 	err := db.transact(func(db *database) {
-		db.exec(`DELETE FROM seen WHERE (bot, conversation, event) IN
-			(SELECT bot, conversation, event FROM seen WHERE expires <= ? LIMIT ?)`, db.now, sweepBatch)
+		db.exec(`DELETE FROM seen WHERE (bot, event, conversation) IN
+			(SELECT bot, event, conversation FROM seen WHERE expires <= ? LIMIT ?)`, db.now, sweepBatch)
 		more = db.conn.Changes() == sweepBatch
 		db.exec(`DELETE FROM items WHERE rowid IN
 			(SELECT rowid FROM items WHERE expires > 0 AND expires <= ? LIMIT ?)`, db.now, sweepBatch)
