@@ -29,7 +29,7 @@ without --publish.`,
 			options.Settings, options.Paths, options.Version = s, paths, buildVersion()
 			options.Logger = logs.New(command.ErrOrStderr(), s.Log.Threshold(), s.Log.Format == "json")
 			slog.SetDefault(options.Logger) // for libraries that log by themselves
-			collector.Pace()
+			options.Pace = collector.Pace
 			return app.Serve(command.Context(), options)
 		}),
 	}

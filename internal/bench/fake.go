@@ -21,9 +21,12 @@ type fake struct {
 	fail context.CancelCauseFunc
 
 	queues []*queue // one for each bot
-	// polled is closed when every bot has polled.
+	// polled is closed when every bot has polled, or set its webhook.
 	polled   chan struct{}
 	unpolled atomic.Int64
+
+	// behindProxy is the address at which the bot listens, if it has webhooks.
+	behindProxy string
 
 	// thinking is how long the model takes. Set it before anyone talks.
 	thinking time.Duration
@@ -96,7 +99,11 @@ func (f *fake) say(id int) error {
 	turn := p.sent
 	f.mu.Unlock()
 
-	f.queues[id%len(f.queues)].add(id, turn)
+	if q := f.queues[id%len(f.queues)]; q.webhook.Load() == nil {
+		q.add(id, turn)
+	} else if err := f.push(q, id, turn); err != nil {
+		f.fail(err)
+	}
 	select {
 	case <-answered:
 		return nil

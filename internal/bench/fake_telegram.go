@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -35,11 +36,7 @@ func (f *fake) telegram(r *http.Request, body []byte) ([]byte, error) {
 	switch method {
 	case "getUpdates":
 		q := f.queues[bot]
-		q.once.Do(func() {
-			if f.unpolled.Add(-1) == 0 {
-				close(f.polled)
-			}
-		})
+		f.hearFrom(q)
 		limit := min(cmp.Or(number(field("limit")), maxUpdates), maxUpdates)
 		updates := q.poll(r.Context(), number(field("offset")), limit, time.Duration(number(field("timeout")))*time.Second)
 		return fmt.Appendf(nil, `{"ok":true,"result":[%s]}`, bytes.Join(updates, []byte{','})), nil
@@ -47,12 +44,25 @@ func (f *fake) telegram(r *http.Request, body []byte) ([]byte, error) {
 		chat, text := number(field("chat_id")), field("text")
 		return fmt.Appendf(nil, `{"ok":true,"result":{"message_id":1,"from":{"id":%s,"is_bot":true,"first_name":"Bench"},`+
 			`"chat":{"id":%d,"first_name":"Ada","type":"private"},"date":1700000000,"text":"%s"}}`, id, chat, text), f.hear(bot, chat, text)
+	case "setWebhook":
+		return []byte(`{"ok":true,"result":true}`), f.setWebhook(f.queues[bot], field("url"), field("secret_token"))
+	case "getWebhookInfo":
+		return f.webhookInfo(f.queues[bot]), nil
 	case "getMe":
 		return fmt.Appendf(nil, `{"ok":true,"result":{"id":%s,"is_bot":true,"first_name":"Bench","username":"bench_bot"}}`, id), nil
 	case "deleteWebhook", "setMyCommands", "sendChatAction":
 		return []byte(`{"ok":true,"result":true}`), nil
 	}
 	return nil, fmt.Errorf("the fake has no method %s", method)
+}
+
+// hearFrom notes that a bot is ready for updates.
+func (f *fake) hearFrom(q *queue) {
+	q.once.Do(func() {
+		if f.unpolled.Add(-1) == 0 {
+			close(f.polled)
+		}
+	})
 }
 
 // fieldsOf reads a call's parameters in any of the three encodings that Telegram takes.
@@ -84,18 +94,23 @@ func number(text string) int {
 type queue struct {
 	once    sync.Once
 	arrived chan struct{}
+	webhook atomic.Pointer[webhook]
 
 	mu      sync.Mutex
 	first   int // the id of updates[0]
 	updates [][]byte
 }
 
-func (q *queue) add(person, turn int) {
-	q.mu.Lock()
-	q.updates = append(q.updates, fmt.Appendf(make([]byte, 0, 320), `{"update_id":%d,"message":{"message_id":%d,`+
+func update(id, person, turn int) []byte {
+	return fmt.Appendf(make([]byte, 0, 320), `{"update_id":%d,"message":{"message_id":%d,`+
 		`"from":{"id":%[3]d,"is_bot":false,"first_name":"Ada","language_code":"en"},`+
 		`"chat":{"id":%[3]d,"first_name":"Ada","type":"private"},"date":%d,"text":"%s"}}`,
-		q.first+len(q.updates), turn, person, time.Now().Unix(), question(person, turn)))
+		id, turn, person, time.Now().Unix(), question(person, turn))
+}
+
+func (q *queue) add(person, turn int) {
+	q.mu.Lock()
+	q.updates = append(q.updates, update(q.first+len(q.updates), person, turn))
 	q.mu.Unlock()
 	select {
 	case q.arrived <- struct{}{}:

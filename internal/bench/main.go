@@ -29,6 +29,8 @@ const (
 	fsyncNo       = "Redis, `appendfsync no`"
 	fsyncEverySec = "Redis, `everysec`"
 	fsyncAlways   = "Redis, `always`"
+	hooksRedis    = "Redis, by webhook"
+	hooksEmbedded = "Embedded, by webhook"
 	inMemory      = "Embedded, on tmpfs"
 )
 
@@ -138,6 +140,8 @@ func prepare(ctx context.Context, dir string) ([]subject, error) {
 		{name: fsyncEverySec, command: []string{ours}, ours: true, fsync: "everysec"},
 		{name: fsyncAlways, command: []string{ours}, ours: true, fsync: "always"},
 		{name: inMemory, command: []string{ours}, ours: true, disk: "/dev/shm"},
+		{name: hooksRedis, command: []string{ours}, ours: true, fsync: noPersistence, webhooks: true},
+		{name: hooksEmbedded, command: []string{ours}, ours: true, webhooks: true},
 	}, func(s subject) bool { return len(s.command) == 0 || !strings.Contains(s.name, *only) })
 	if len(subjects) == 0 {
 		return nil, fmt.Errorf("no subject's name holds %q", *only)

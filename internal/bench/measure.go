@@ -95,6 +95,9 @@ func measureBots(ctx context.Context, s subject) (figures, error) {
 			time.Sleep(time.Second)
 			f[fmt.Sprint("idle", count)] = t.bot.memory()
 			people := t.newPeople(botCounts[1])
+			if _, err := t.talk(people, 1, len(people)); err != nil { // opens the connections
+				return err
+			}
 			c, err := t.talk(people, turns, len(people))
 			f[fmt.Sprint("cpu", count)], f[fmt.Sprint("rate", count)] = c.cpu(), c.perSecond
 			return err

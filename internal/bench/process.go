@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
@@ -50,6 +49,14 @@ func procValue(path, name string) string {
 	return ""
 }
 
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
 // redisServer is a Redis of one trial's own.
 type redisServer struct {
 	pid
@@ -59,13 +66,12 @@ type redisServer struct {
 
 // startRedis starts a server with an appendfsync setting, or with noPersistence.
 func startRedis(ctx context.Context, dir, fsync string) (*redisServer, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
-	address := listener.Addr().(*net.TCPAddr)
-	_ = listener.Close()
-	args := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--dir", dir, "--save", ""}
+	host, port, _ := strings.Cut(address, ":")
+	args := []string{"--bind", host, "--port", port, "--dir", dir, "--save", ""}
 	if fsync != noPersistence {
 		args = append(args, "--appendonly", "yes", "--appendfsync", fsync)
 	}
@@ -82,7 +88,7 @@ func startRedis(ctx context.Context, dir, fsync string) (*redisServer, error) {
 	for lines := bufio.NewScanner(output); lines.Scan(); last = lines.Text() {
 		if strings.Contains(lines.Text(), "Ready to accept connections") {
 			go func() { _, _ = io.Copy(io.Discard, output) }()
-			return &redisServer{pid(process.Process.Pid), "redis://" + address.String(), process}, nil
+			return &redisServer{pid(process.Process.Pid), "redis://" + address, process}, nil
 		}
 	}
 	return nil, errors.Join(fmt.Errorf("redis-server did not start: %s", last), process.Wait())

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 )
 
 func buildTags() string {
@@ -26,10 +27,10 @@ func makeProfileFolder() (err error) {
 	return os.MkdirAll(*profiles, 0o755)
 }
 
-// profilePrefix ends in the subject's last word, such as "Redis", and its number of bots.
+// profilePrefix ends in the words of the subject's name, and its number of bots.
 func profilePrefix(s subject, bots int) string {
-	word := strings.Trim(s.name[strings.LastIndexAny(s.name, " ")+1:], "`")
-	return filepath.Join(*profiles, fmt.Sprintf("%s-%d", word, bots))
+	words := strings.FieldsFunc(strings.ToLower(s.name), func(r rune) bool { return !unicode.IsLetter(r) })
+	return filepath.Join(*profiles, fmt.Sprintf("%s-%d", strings.Join(words, "-"), bots))
 }
 
 // profile has the bot profile its CPU until stop, and then its memory.

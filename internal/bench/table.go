@@ -61,7 +61,7 @@ var tables = []table{
 		{"Turns/s, with 10,000", "rate10000", "", ""},
 		{"Turns/s, with 100,000", "rate100000", "", "rate10000"},
 	}},
-	{"bots", "From 1 to 1,000 bots", measureBots, oursAlone, []row{
+	{"bots", "From 1 to 1,000 bots", measureBots, []string{hooksRedis, hooksEmbedded, onRedis, embedded}, []row{
 		{"CPU a turn, with 1", "cpu1", " µs", ""},
 		{"CPU a turn, with 1,000", "cpu1000", " µs", "cpu1"},
 		{"Turns/s, with 1", "rate1", "", ""},

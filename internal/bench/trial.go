@@ -41,6 +41,8 @@ type subject struct {
 	fsync string
 	// disk is where its files go, if not in the usual temporary folder.
 	disk string
+	// webhooks gives chatomata a public URL.
+	webhooks bool
 }
 
 // trial is a subject that is running, with a fake and a store of its own.
@@ -82,7 +84,14 @@ func try(ctx context.Context, s subject, bots int, measure func(*trial) error) (
 		process.Env = append(process.Env, "REDIS_URL="+t.redis.url)
 	}
 	if s.ours {
-		process.Args, process.Dir = append(process.Args, "serve", "--listen=0", "--data=data", "bots"), t.dir
+		process.Args, process.Dir = append(process.Args, "serve", "--data=data", "bots"), t.dir
+		if s.webhooks {
+			if t.behindProxy, err = freeAddress(); err != nil {
+				return err
+			}
+			process.Args = append(process.Args, "--public-url="+publicURL)
+		}
+		process.Args = append(process.Args, "--listen="+cmp.Or(t.behindProxy, "0"))
 		if t.profiled = *profiles != ""; t.profiled {
 			process.Env = append(process.Env, "PROFILE_PREFIX="+profilePrefix(s, bots))
 		}

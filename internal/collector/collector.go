@@ -13,28 +13,32 @@ import (
 const (
 	// leastRoom is how much garbage may always gather, within these percentages of what is in use.
 	leastRoom                 = 28 << 20
-	leastPercent, mostPercent = 20, 400
+	leastPercent, mostPercent = 10, 400
+	// roomPerBot pays for scanning a bot's machine and connections at each
+	// collection, so that a turn's share of that does not grow with the bots.
+	roomPerBot = 128 << 10
 )
 
 // Pace takes effect for the rest of the process's life, unless GOGC is set.
-func Pace() {
+// bots counts those that are being served.
+func Pace(bots func() int) {
 	if os.Getenv("GOGC") == "" {
-		afterNextCollection()
+		afterNextCollection(bots)
 	}
 }
 
-func afterNextCollection() {
+func afterNextCollection(bots func() int) {
 	runtime.AddCleanup(new(*byte), func(struct{}) {
 		scanned := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 		metrics.Read(scanned)
-		debug.SetGCPercent(percentFor(int64(scanned[0].Value.Uint64()), int64(scanned[1].Value.Uint64())))
-		afterNextCollection()
+		debug.SetGCPercent(percentFor(int64(scanned[0].Value.Uint64()), int64(scanned[1].Value.Uint64()), bots()))
+		afterNextCollection(bots)
 	}, struct{}{})
 }
 
-// percentFor lets only the lasting heap double, such as that of many bots. A
-// waiting turn holds about as much heap as stack, and gives both back.
-func percentFor(heap, stacks int64) int {
-	room := max(heap-stacks, leastRoom)
+// percentFor lets only the lasting heap double, such as an index of documents. A
+// waiting turn holds about twice as much heap as stack, and gives both back.
+func percentFor(heap, stacks int64, bots int) int {
+	room := max(heap-2*stacks, leastRoom+int64(bots)*roomPerBot)
 	return int(min(max(100*room/(heap+stacks), leastPercent), mostPercent))
 }

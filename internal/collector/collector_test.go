@@ -9,7 +9,7 @@ import (
 
 func TestThePaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
-	Pace()
+	Pace(func() int { return 1 })
 	awaitPercent(t, mostPercent)
 	large := make([]byte, 10*leastRoom)
 	awaitPercent(t, 99) // all but the test's own stacks
@@ -18,8 +18,14 @@ func TestThePaceFollowsTheHeap(t *testing.T) {
 }
 
 func TestWaitingTurnsGetLittleRoom(t *testing.T) {
-	if got := percentFor(110<<20, 100<<20); got != leastPercent {
+	if got := percentFor(200<<20, 100<<20, 1); got != leastPercent {
 		t.Errorf("GOGC would be %d, want %d", got, leastPercent)
+	}
+}
+
+func TestManyBotsGetMoreRoom(t *testing.T) {
+	if got := percentFor(56<<20, 8<<20, 800); got != 200 {
+		t.Errorf("GOGC would be %d, want 200", got)
 	}
 }
 

@@ -144,6 +144,13 @@ func (b Bot) validate() error {
 	return nil
 }
 
+// BotCount is how many bots are being served.
+func (g *Gateway) BotCount() int {
+	g.bots.mu.RLock()
+	defer g.bots.mu.RUnlock()
+	return len(g.bots.slots)
+}
+
 // RemoveBot stops serving a bot. What it has stored stays, and waits for its return.
 func (g *Gateway) RemoveBot(id string) {
 	g.bots.mu.Lock()
