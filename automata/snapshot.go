@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"chatomata/automata/value"
 )
@@ -82,7 +82,7 @@ func DecodeSnapshot(data []byte) (*Snapshot, error) {
 		return nil, nil
 	}
 	s := &Snapshot{encoded: data}
-	if err := jsonv1.Unmarshal(data, &s.conversation); err != nil {
+	if err := value.DecodeStored(data, &s.conversation); err != nil {
 		return nil, fmt.Errorf("reading a snapshot: %w", err)
 	}
 	if s.Format != snapshotFormat {
@@ -183,9 +183,9 @@ type vars struct{ *value.Object }
 func (v vars) IsZero() bool                 { return v.Len() == 0 }
 func (v vars) MarshalJSON() ([]byte, error) { return value.Exact{Value: v.Object}.MarshalJSON() }
 
-func (v *vars) UnmarshalJSON(data []byte) error {
+func (v *vars) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	var exact value.Exact
-	err := exact.UnmarshalJSON(data)
+	err := exact.UnmarshalJSONFrom(decoder)
 	v.Object, _ = exact.Value.(*value.Object)
 	return err
 }
@@ -195,9 +195,9 @@ type list []any
 
 func (l list) MarshalJSON() ([]byte, error) { return value.Exact{Value: []any(l)}.MarshalJSON() }
 
-func (l *list) UnmarshalJSON(data []byte) error {
+func (l *list) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	var exact value.Exact
-	err := exact.UnmarshalJSON(data)
+	err := exact.UnmarshalJSONFrom(decoder)
 	*l, _ = exact.Value.([]any)
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // JSON writes v as JavaScript's JSON.stringify does, except that a bare
@@ -27,6 +29,15 @@ func (e Exact) MarshalJSON() ([]byte, error) { return encode(e.Value, true), nil
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Exact) UnmarshalJSON(data []byte) (err error) {
 	e.Value, err = parse(data, true)
+	return err
+}
+
+// UnmarshalJSONFrom spares a value that a decoder has checked from being checked again.
+func (e *Exact) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	data, err := decoder.ReadValue()
+	if err == nil {
+		e.Value, err = (&reader{rest: data, exact: true}).value(0)
+	}
 	return err
 }
 

@@ -7,12 +7,19 @@ import (
 	"strconv"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Parse reads strict JSON, keeping the order of keys.
 func Parse(data []byte) (any, error) { return parse(data, false) }
+
+// inOnePass is encoding/json's way, less its check of the whole before it reads any.
+var inOnePass = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// DecodeStored is json.Unmarshal for what every turn reads. After an error, into may be half filled.
+func DecodeStored(data []byte, into any) error { return jsonv2.Unmarshal(data, into, inOnePass) }
 
 func parse(data []byte, exact bool) (any, error) {
 	if !jsonv1.Valid(data) {

@@ -10,6 +10,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"chatomata/automata"
+	"chatomata/automata/value"
 	"chatomata/channels"
 	"chatomata/internal/store"
 	"chatomata/render"
@@ -42,7 +43,7 @@ func mustEncode(v storable) []byte {
 }
 
 func decode(data []byte, v storable) error {
-	if err := jsonv1.Unmarshal(data, v); err != nil {
+	if err := value.DecodeStored(data, v); err != nil {
 		return fmt.Errorf("stored data is damaged: %w", err)
 	}
 	if found := *v.version(); found != format {

@@ -8,16 +8,8 @@ import (
 // chatBody is the JSON of a chat request, which is sent in place of the library's.
 // That omits a temperature of 0, and encodes each message twice.
 func chatBody(request *ChatRequest, dialect *dialect, effort string) ([]byte, error) {
-	messages := make([]any, len(request.Messages))
-	for i := range request.Messages {
-		if message := &request.Messages[i]; message.MultiContent == nil {
-			messages[i] = (*textMessage)(message)
-		} else {
-			messages[i] = message
-		}
-	}
 	body := dialect.fields(request)
-	body["model"], body["messages"], body["stream"] = request.Model, messages, dialect.streams(request)
+	body["model"], body["messages"], body["stream"] = request.Model, wireMessages(request.Messages), dialect.streams(request)
 	if len(request.Tools) > 0 {
 		body["tools"] = request.Tools
 	}
@@ -33,15 +25,22 @@ func chatBody(request *ChatRequest, dialect *dialect, effort string) ([]byte, er
 	return jsonv1.Marshal(body)
 }
 
-// textMessage is the library's message, without its MarshalJSON.
+// textMessage is a message of text alone, as nearly all are.
 type textMessage struct {
-	Role             string                   `json:"role"`
-	Content          string                   `json:"content,omitempty"`
-	Refusal          string                   `json:"refusal,omitempty"`
-	MultiContent     []openai.ChatMessagePart `json:"-"`
-	Name             string                   `json:"name,omitempty"`
-	ReasoningContent string                   `json:"reasoning_content,omitempty"`
-	FunctionCall     *openai.FunctionCall     `json:"function_call,omitempty"`
-	ToolCalls        []openai.ToolCall        `json:"tool_calls,omitempty"`
-	ToolCallID       string                   `json:"tool_call_id,omitempty"`
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+func wireMessages(messages []openai.ChatCompletionMessage) []any {
+	all, texts := make([]any, len(messages)), make([]textMessage, len(messages))
+	for i := range messages {
+		m := &messages[i]
+		onlyText := m.Content != "" && m.MultiContent == nil && m.ToolCalls == nil && m.FunctionCall == nil &&
+			m.ToolCallID+m.Name+m.Refusal+m.ReasoningContent == ""
+		if all[i] = m; onlyText {
+			texts[i] = textMessage{m.Role, m.Content}
+			all[i] = &texts[i]
+		}
+	}
+	return all
 }
