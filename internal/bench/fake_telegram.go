@@ -25,6 +25,14 @@ const (
 
 func token(bot int) string { return strconv.Itoa(firstBotID+bot) + ":" + secret }
 
+func tokens(bots int) string {
+	all := make([]string, bots)
+	for bot := range all {
+		all[bot] = token(bot)
+	}
+	return strings.Join(all, ",")
+}
+
 // telegram answers a call of the Bot API.
 func (f *fake) telegram(r *http.Request, body []byte) ([]byte, error) {
 	id, method, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/bot"), ":"+secret+"/")

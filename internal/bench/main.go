@@ -35,7 +35,7 @@ const (
 )
 
 var (
-	tableNames = flag.String("tables", "workload", `the tables to print, with commas between, or "all": workload, waiting, fsync, stored, bots`)
+	tableNames = flag.String("tables", "workload", `the tables to print, with commas between, or "all": workload, waiting, fsync, stored, full, bots`)
 	only       = flag.String("only", "", "measure only the subjects whose names hold this `text`")
 	rounds     = flag.Int("rounds", 1, "take the median of this many runs")
 	binary     = flag.String("chatomata", "", "measure this `binary` in place of a new build")

@@ -60,28 +60,66 @@ func measureWaiting(ctx context.Context, s subject) (f figures, err error) {
 // storedCounts are the sizes of store at which the workload is run.
 var storedCounts = []int{10_000, 100_000}
 
+// passes is how often a comparison runs the workload on each side, for the median.
+// One pass differs from the next by as much as is being looked for.
+const passes = 3
+
+// compare runs the workload with each pass's people, and notes the medians under count.
+func (t *trial) compare(f figures, count int, people func(pass int) []int) error {
+	var cpu, rate []float64
+	for pass := range passes {
+		talkers := people(pass)
+		c, err := t.talk(talkers, turns, len(talkers))
+		if err != nil {
+			return err
+		}
+		cpu, rate = append(cpu, c.cpu()), append(rate, c.perSecond)
+	}
+	f[fmt.Sprint("cpu", count)], f[fmt.Sprint("rate", count)] = median(cpu), median(rate)
+	return nil
+}
+
 // measureStored fills the store with conversations of one turn. The workload's
 // people are spread evenly among the latest of them.
 func measureStored(ctx context.Context, s subject) (figures, error) {
 	f := figures{}
+	s.records = "2GiB" // or only the larger store would be dropping old ones
 	return f, try(ctx, s, 1, func(t *trial) error {
 		for _, count := range storedCounts {
 			people := t.newPeople(count - t.lastPerson)
 			if _, err := t.talk(people, 1, crowd); err != nil {
 				return err
 			}
-			var spread []int
-			for group := range slices.Chunk(people, len(people)/crowd) {
-				spread = append(spread, group[0])
-			}
-			c, err := t.talk(spread, turns, crowd)
+			err := t.compare(f, count, func(pass int) (spread []int) {
+				for group := range slices.Chunk(people, len(people)/crowd) {
+					spread = append(spread, group[pass])
+				}
+				return spread
+			})
 			if err != nil {
 				return err
 			}
-			f[fmt.Sprint("cpu", count)], f[fmt.Sprint("rate", count)] = c.cpu(), c.perSecond
 		}
 		return nil
 	})
+}
+
+// measureFull compares a bot whose turn records have room with one that drops an old one for each new.
+func measureFull(ctx context.Context, s subject) (figures, error) {
+	f := figures{}
+	for full, budget := range []string{"2GiB", "32MiB"} {
+		s.records = budget
+		err := try(ctx, s, 1, func(t *trial) error {
+			if _, err := t.talk(t.newPeople(crowd), turns, crowd); err != nil { // fills the smaller budget
+				return err
+			}
+			return t.compare(f, full, func(int) []int { return t.newPeople(crowd) })
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
 }
 
 // botCounts are the numbers of bots that share the workload. It has as many
@@ -94,13 +132,12 @@ func measureBots(ctx context.Context, s subject) (figures, error) {
 		err := try(ctx, s, count, func(t *trial) error {
 			time.Sleep(time.Second)
 			f[fmt.Sprint("idle", count)] = t.bot.memory()
-			people := t.newPeople(botCounts[1])
-			if _, err := t.talk(people, 1, len(people)); err != nil { // opens the connections
+			each := botCounts[1]
+			people := t.newPeople(passes * each)
+			if _, err := t.talk(people, 1, each); err != nil { // opens the connections
 				return err
 			}
-			c, err := t.talk(people, turns, len(people))
-			f[fmt.Sprint("cpu", count)], f[fmt.Sprint("rate", count)] = c.cpu(), c.perSecond
-			return err
+			return t.compare(f, count, func(pass int) []int { return people[pass*each:][:each] })
 		})
 		if err != nil {
 			return nil, err

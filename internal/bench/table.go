@@ -61,7 +61,11 @@ var tables = []table{
 		{"Turns/s, with 10,000", "rate10000", "", ""},
 		{"Turns/s, with 100,000", "rate100000", "", "rate10000"},
 	}},
-	{"bots", "From 1 to 1,000 bots", measureBots, []string{hooksRedis, hooksEmbedded, onRedis, embedded}, []row{
+	{"full", "Once turn records fill their budget", measureFull, oursAlone, []row{
+		{"CPU a turn, with room", "cpu0", " µs", ""},
+		{"CPU a turn, dropping the oldest", "cpu1", " µs", "cpu0"},
+	}},
+	{"bots", "From 1 to 1,000 bots", measureBots, []string{floor, onRedis, embedded, hooksRedis, hooksEmbedded}, []row{
 		{"CPU a turn, with 1", "cpu1", " µs", ""},
 		{"CPU a turn, with 1,000", "cpu1000", " µs", "cpu1"},
 		{"Turns/s, with 1", "rate1", "", ""},

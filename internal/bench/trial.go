@@ -43,6 +43,8 @@ type subject struct {
 	disk string
 	// webhooks gives chatomata a public URL.
 	webhooks bool
+	// records replaces its budget for turn records.
+	records string
 }
 
 // trial is a subject that is running, with a fake and a store of its own.
@@ -76,6 +78,9 @@ func try(ctx context.Context, s subject, bots int, measure func(*trial) error) (
 	// Nothing is inherited, so that no real token or server can be used by mistake.
 	process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.dir, "NODE_ENV=production",
 		"TELEGRAM_BOT_TOKEN=" + token(0), "TELEGRAM_API_URL=" + t.url, "OPENAI_API_KEY=" + secret, "OPENAI_BASE_URL=" + t.url + "/v1"}
+	if s.name == floor {
+		process.Env = append(process.Env, "TELEGRAM_BOT_TOKENS="+tokens(bots))
+	}
 	if s.fsync != "" {
 		if t.redis, err = startRedis(ctx, t.dir, s.fsync); err != nil {
 			return err
@@ -95,7 +100,7 @@ func try(ctx context.Context, s subject, bots int, measure func(*trial) error) (
 		if t.profiled = *profiles != ""; t.profiled {
 			process.Env = append(process.Env, "PROFILE_PREFIX="+profilePrefix(s, bots))
 		}
-		if err := writeBots(t.dir, bots); err != nil {
+		if err := writeBots(t.dir, bots, s.records); err != nil {
 			return err
 		}
 	}
@@ -134,13 +139,16 @@ func (t *trial) run(process *exec.Cmd, measure func(*trial) error) (err error) {
 	return nil
 }
 
-func writeBots(dir string, bots int) error {
+func writeBots(dir string, bots int, records string) error {
 	err := os.Mkdir(filepath.Join(dir, "bots"), 0o700)
 	settings := []byte("bots:\n")
 	for bot := range bots {
 		id := fmt.Sprintf("bot%04d", bot)
 		settings = fmt.Appendf(settings, "  %s: {telegram: {bot_token: %q}}\n", id, token(bot))
 		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, "bots", id+".json"), botFile, 0o600))
+	}
+	if records != "" {
+		settings = fmt.Appendf(settings, "limits: {records: %s}\n", records)
 	}
 	return cmp.Or(err, os.WriteFile(filepath.Join(dir, "chatomata.yaml"), settings, 0o600))
 }

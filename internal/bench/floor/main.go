@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -44,7 +45,14 @@ func main() {
 		log.Fatal(err)
 	}
 	f := floor{redis.NewClient(options), openai.NewClientWithConfig(model)}
-	telegram, err := bot.New(os.Getenv("TELEGRAM_BOT_TOKEN"),
+	for token := range strings.SplitSeq(os.Getenv("TELEGRAM_BOT_TOKENS"), ",") {
+		go f.serve(token, client)
+	}
+	select {}
+}
+
+func (f floor) serve(token string, client *http.Client) {
+	telegram, err := bot.New(token,
 		bot.WithServerURL(os.Getenv("TELEGRAM_API_URL")), bot.WithHTTPClient(time.Minute, client),
 		bot.WithDefaultHandler(func(ctx context.Context, telegram *bot.Bot, update *models.Update) {
 			if err := f.answer(ctx, telegram, update.Message); err != nil {
