@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"chatomata/internal/store"
@@ -48,7 +49,8 @@ func Token() int64 { return 1 + rand.Int64N(math.MaxInt64) }
 // Schedule holds a time for each queue that is never later than its first
 // conversation's. Too early a time costs only one empty look.
 type Schedule struct {
-	closed <-chan struct{}
+	closed  <-chan struct{}
+	waiting atomic.Int64
 
 	mu      sync.Mutex
 	marks   map[Queue]*mark
@@ -87,6 +89,13 @@ func (s *Schedule) Mark(queue Queue, at time.Time) {
 	}
 }
 
+// Awaits reports whether a Claim is waiting for this bot's work, and so will take the next at once.
+func (s *Schedule) Awaits(bot string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.waiting.Load() > 0 && s.changed != nil && s.wanted[bot]
+}
+
 // Claim implements store.Conversations.Claim over take.
 func (s *Schedule) Claim(ctx context.Context, bots []string, limit int, take Take) ([]store.Claim, error) {
 	deadline := time.Now().Add(patience)
@@ -112,6 +121,8 @@ func (s *Schedule) Claim(ctx context.Context, bots []string, limit int, take Tak
 }
 
 func (s *Schedule) wait(ctx context.Context, until time.Time, changed <-chan struct{}) {
+	s.waiting.Add(1)
+	defer s.waiting.Add(-1)
 	timer := time.NewTimer(time.Until(until))
 	defer timer.Stop()
 	select {

@@ -6,9 +6,9 @@ local queue = prefix .. 'queue:' .. bot
 local ids = prefix .. 'ids:' .. bot
 local conversation = prefix .. 'c:' .. bot .. ':' .. id
 
--- announce tells the other replicas of a time sooner than any they know.
+-- announce tells the other replicas, if given a channel, of a time sooner than any they know.
 local function announce(due)
-  if call('ZADD', due_bots, 'LT', 'CH', digits(due), bot) == 1 then
+  if call('ZADD', due_bots, 'LT', 'CH', digits(due), bot) == 1 and channel ~= '' then
     redis.pcall('PUBLISH', channel, string.format('%s %s %d %s', replica, prefix, delay(due), bot))
   end
   return delay(due)

@@ -39,13 +39,18 @@ func (s *Store) Enqueue(ctx context.Context, key store.Key, event store.Event) (
 	if err := key.Validate(); err != nil {
 		return false, err
 	}
-	c := s.startOn(ctx, enqueueScript, key, event.ID, event.Data, ready.Token(), millis(store.DedupWindow))
+	queue, channel := queueOf(key), s.wakeChannel
+	if s.schedule.Awaits(key.Bot) {
+		channel = "" // other replicas would look in vain
+	}
+	c := s.start(ctx, enqueueScript, queue.Partition, channel, s.replica, key.Bot, key.ID,
+		event.ID, event.Data, ready.Token(), millis(store.DedupWindow))
 	// The claim follows in the same lane, so it need not wait for the answer, and often shares its round trip.
-	s.mark(queueOf(key), 0)
+	s.mark(queue, 0)
 	r, err := s.wait(c)
 	// A Cluster's redirection, like a script that had to be sent again, may have let the claim overtake.
 	if r.has(1) && (s.cluster != nil || c.resent()) {
-		s.mark(queueOf(key), r.number(1))
+		s.mark(queue, r.number(1))
 	}
 	return r.has(0), err
 }

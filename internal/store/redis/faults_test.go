@@ -2,9 +2,11 @@ package redis_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -70,6 +72,27 @@ func TestWorkIsFoundWithoutItsAnnouncement(t *testing.T) {
 	server.Do("acl", "setuser", "default", "-publish")
 	enqueue(t, one, key, "a")
 	storetest.Claim(t, two, time.Hour, key.Bot)
+}
+
+func TestOnlyWorkThatNobodyHereAwaitsIsAnnounced(t *testing.T) {
+	t.Parallel()
+	server := storetest.StartRedis(t)
+	s := storetest.Opener(t, server.URL)()
+	announced := func() bool { return strings.Contains(server.Do("info", "commandstats").(string), "cmdstat_publish") }
+	// A Claim is between two waits for a moment each second, so an event may miss it.
+	storetest.Eventually(t, "an event is claimed unannounced", func() bool {
+		server.Do("config", "resetstat")
+		awaited := store.Key{Bot: rand.Text(), ID: "ada"}
+		var claiming sync.WaitGroup
+		claiming.Go(func() { storetest.Claim(t, s, time.Hour, awaited.Bot) })
+		time.Sleep(20 * time.Millisecond)
+		enqueue(t, s, awaited, "a")
+		claiming.Wait()
+		return !announced()
+	})
+	if enqueue(t, s, key, "a"); !announced() {
+		t.Error("an event that nobody awaits was not announced")
+	}
 }
 
 func TestRestart(t *testing.T) {
