@@ -47,7 +47,8 @@ type Gateway struct {
 	// floor is shared by ordinary turns, and taken whole by one that must run alone.
 	// dock lets one of those at a time ask for it, so that others run in between.
 	floor, dock *semaphore.Weighted
-	storeDown   atomic.Bool
+	// lastFailure is when the store last failed, until that outage is over.
+	lastFailure atomic.Pointer[time.Time]
 }
 
 // New returns a gateway with no bots.
@@ -138,14 +139,17 @@ func (g *Gateway) storeBackoff(failures int) time.Duration {
 }
 
 // storeFailed reports whether err is the store's failure, and logs an outage once.
+// One that spares some calls, as a Cluster's lost node does, lasts while any is failing.
 func (g *Gateway) storeFailed(err error) bool {
-	failed := err != nil && !errors.Is(err, store.ErrStale)
-	if g.storeDown.CompareAndSwap(!failed, failed) {
-		if failed {
+	if err != nil && !errors.Is(err, store.ErrStale) {
+		if g.lastFailure.Swap(new(time.Now())) == nil {
 			g.config.Logger.Error("the store is failing; work waits for it", "error", err)
-		} else {
-			g.config.Logger.Info("the store answers again")
 		}
+		return true
 	}
-	return failed
+	last := g.lastFailure.Load()
+	if last != nil && time.Since(*last) > g.config.Timings.Lease/2 && g.lastFailure.CompareAndSwap(last, nil) {
+		g.config.Logger.Info("the store answers again")
+	}
+	return false
 }
