@@ -19,7 +19,7 @@ type disk struct {
 }
 
 func newDisk(t *testing.T) disk {
-	const size = 32 << 20
+	const size = 48 << 20
 	d := disk{t, t.TempDir()}
 	if err := syscall.Mount("tmpfs", d.dir, "tmpfs", 0, fmt.Sprint("size=", size)); err != nil {
 		t.Skipf("a full disk needs the right to mount a tmpfs: %v", err)

@@ -39,8 +39,8 @@ const settings = `
 	PRAGMA secure_delete = ON;
 	PRAGMA temp_store = MEMORY;
 	PRAGMA cache_size = -4096;
-	PRAGMA wal_autocheckpoint = 8000;
-	PRAGMA journal_size_limit = 41943040;`
+	PRAGMA wal_autocheckpoint = 6000;
+	PRAGMA journal_size_limit = 33554432;`
 
 // ErrInUse is wrapped by the error of Open when another process has the store.
 var ErrInUse = errors.New("in use by another process")
