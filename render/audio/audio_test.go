@@ -267,6 +267,7 @@ func TestDurationLimit(t *testing.T) {
 }
 
 func FuzzVoiceNote(f *testing.F) {
+	testenv.NoMinimizing(f)
 	wav := tone(24000, 440, 0.05).WAV()
 	f.Add(wav[:200])
 	f.Add(must(VoiceNote(wav)).Data)
