@@ -231,17 +231,10 @@ func (w *Widgets) Unserved(machine *automata.Machine) []string {
 
 // Errand is a call of a widget that is part of no conversation.
 func Errand(config *value.Object, media widgets.Media) widgets.Call {
-	return widgets.Call{Config: config, Now: time.Now(), Media: media, Observer: unobserved{}}
+	return widgets.Call{Config: config, Now: time.Now(), Media: media, Observer: new(widgets.Meter)}
 }
 
 // Try runs a widget once, as an Errand.
 func (w *Widgets) Try(ctx context.Context, widget string, config *value.Object, media widgets.Media) (any, error) {
 	return w.Run(ctx, widget, Errand(config, media))
 }
-
-type unobserved struct{}
-
-func (unobserved) Preview(string)      {}
-func (unobserved) WantsPreview() bool  { return false }
-func (unobserved) Spent(widgets.Usage) {}
-func (unobserved) Log(string)          {}

@@ -32,18 +32,17 @@ type Cost struct {
 
 // Run implements automata.Runner.
 func (l *Live) Run(ctx context.Context, task automata.Task) (any, error) {
-	meter := &meter{cost: Cost{Key: task.Key, Name: task.Name}}
+	meter := new(widgets.Meter)
 	call := l.Call
 	call.Config, call.Key, call.Observer = task.Config, rand.Text(), meter
 	began := time.Now()
 	result, err := l.Widgets.Run(ctx, task.Widget, call)
 
-	meter.mutex.Lock()
-	defer meter.mutex.Unlock()
-	meter.cost.Took = time.Since(began)
+	cost := Cost{Key: task.Key, Name: task.Name, Took: time.Since(began)}
+	cost.Usage, cost.Log = meter.Read()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.costs = append(l.costs, meter.cost)
+	l.costs = append(l.costs, cost)
 	return result, err
 }
 
@@ -52,26 +51,6 @@ func (l *Live) Costs() []Cost {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return append([]Cost{}, l.costs...)
-}
-
-type meter struct {
-	mutex sync.Mutex
-	cost  Cost
-}
-
-func (*meter) Preview(string)     {}
-func (*meter) WantsPreview() bool { return false }
-
-func (m *meter) Spent(usage widgets.Usage) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.cost.Usage = append(m.cost.Usage, usage)
-}
-
-func (m *meter) Log(line string) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.cost.Log = append(m.cost.Log, line)
 }
 
 // RunnerFunc makes a function an automata.Runner.

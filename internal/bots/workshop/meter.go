@@ -20,43 +20,23 @@ import (
 )
 
 // Meter runs a widget, or something that spends as one, within a bot's budget.
+// The call's Observer is nil, or a widgets.Meter of its own.
 type Meter func(ctx context.Context, widget string, call widgets.Call, run func(widgets.Call) error) error
 
 func (w *Workshop) meter(b *bots.Bot) Meter {
 	limit := w.Bots.Budget(b).Bot
 	return func(ctx context.Context, widget string, call widgets.Call, run func(widgets.Call) error) (err error) {
-		counter := &counter{Observer: call.Observer}
-		call.Observer = counter
+		meter, isMetered := call.Observer.(*widgets.Meter)
+		if !isMetered {
+			meter = new(widgets.Meter)
+			call.Observer = meter
+		}
 		refusal := w.Gateway.Charge(ctx, b.ID, limit, automata.Task{Widget: widget, Config: call.Config}, func() usage.Spend {
 			err = run(call)
-			counter.mu.Lock()
-			defer counter.mu.Unlock()
-			return usage.Of(widget, counter.requests)
+			requests, _ := meter.Read()
+			return usage.Of(widget, requests)
 		})
 		return cmp.Or(refusal, err)
-	}
-}
-
-// counter keeps what a widget says that it spent. Its Observer may be nil.
-type counter struct {
-	widgets.Observer
-	mu       sync.Mutex
-	requests []widgets.Usage
-}
-
-func (*counter) WantsPreview() bool { return false }
-
-func (c *counter) Log(line string) {
-	if c.Observer != nil {
-		c.Observer.Log(line)
-	}
-}
-
-func (c *counter) Spent(request widgets.Usage) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.requests = append(c.requests, request); c.Observer != nil {
-		c.Observer.Spent(request)
 	}
 }
 
