@@ -119,6 +119,23 @@ func TestAnotherPersonApproves(t *testing.T) {
 	c.send(automata.Event{Letter: c.turn.Posts[0].Bounce}, "b: the approver slack:U9 cannot be reached")
 }
 
+func TestAnotherPersonsEditArrives(t *testing.T) {
+	source := pausing(order+`, "approver": "slack:U9"`, "")
+	c, boss := open(t, source), open(t, source)
+	boss.env.User, boss.env.Seed = automata.User{ID: "U9", Name: "Bo"}, 1000
+	letter := func(from *chat) automata.Event { return automata.Event{Letter: from.turn.Posts[0].Letter} }
+	const asked, passedOn = "Ada asks for your approval.\n\n", "Thank you, I have passed that on."
+
+	c.say("/start", "This is waiting for approval. I will tell you the outcome.")
+	boss.send(letter(c), asked+"2 tea?"+verdicts)
+	boss.click("Edit", "Please fill in: count")
+	boss.submit(`{"count": "3"}`, passedOn)
+	c.send(letter(boss))
+	boss.send(letter(c), asked+"3 tea?"+verdicts)
+	boss.click("Approve", passedOn)
+	c.send(letter(boss), `{"action":"approve","approved":true,"data":{"item":"tea","count":3},"edited":true, … "name":"Bo","language":""}}`)
+}
+
 func TestAnEmptyApproverIsNotThePersonThemselves(t *testing.T) {
 	c := open(t, pausing(order+`, "approver": "{{context.boss}}"`, onError))
 	c.say("/start", `b: "approver" is empty`)

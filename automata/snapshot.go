@@ -183,6 +183,9 @@ type vars struct{ *value.Object }
 func (v vars) IsZero() bool                 { return v.Len() == 0 }
 func (v vars) MarshalJSON() ([]byte, error) { return value.Exact{Value: v.Object}.MarshalJSON() }
 
+// UnmarshalJSON serves encoding/json, which would otherwise call that of the nil Object.
+func (v *vars) UnmarshalJSON(data []byte) error { return value.DecodeStored(data, v) }
+
 func (v *vars) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	var exact value.Exact
 	err := exact.UnmarshalJSONFrom(decoder)
@@ -194,6 +197,8 @@ func (v *vars) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 type list []any
 
 func (l list) MarshalJSON() ([]byte, error) { return value.Exact{Value: []any(l)}.MarshalJSON() }
+
+func (l *list) UnmarshalJSON(data []byte) error { return value.DecodeStored(data, l) }
 
 func (l *list) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	var exact value.Exact
