@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -18,8 +19,14 @@ func Parse(data []byte) (any, error) { return parse(data, false) }
 // inOnePass is encoding/json's way, less its check of the whole before it reads any.
 var inOnePass = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
-// DecodeStored is json.Unmarshal for what every turn reads. After an error, into may be half filled.
-func DecodeStored(data []byte, into any) error { return jsonv2.Unmarshal(data, into, inOnePass) }
+// DecodeStored is json.Unmarshal for what every turn reads. After an error, what into points to is zero.
+func DecodeStored(data []byte, into any) error {
+	err := jsonv2.Unmarshal(data, into, inOnePass)
+	if err != nil {
+		reflect.ValueOf(into).Elem().SetZero()
+	}
+	return err
+}
 
 func parse(data []byte, exact bool) (any, error) {
 	if !jsonv1.Valid(data) {

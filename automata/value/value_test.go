@@ -9,6 +9,20 @@ import (
 	"time"
 )
 
+func TestDamagedDataLeavesNothingBehind(t *testing.T) {
+	const sound = `{"name": "a", "exact": {"b": [1, "c\n", null]}}`
+	type record struct {
+		Name  string
+		Exact Exact
+	}
+	for end := range len(sound) {
+		var into record
+		if err := DecodeStored([]byte(sound[:end]), &into); err == nil || into != (record{}) {
+			t.Errorf("%s gave %v and %v", sound[:end], into, err)
+		}
+	}
+}
+
 func TestText(t *testing.T) {
 	for _, c := range []struct {
 		in   any
