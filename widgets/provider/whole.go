@@ -3,12 +3,12 @@ package provider
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
 
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/sashabaranov/go-openai"
 )
 
@@ -44,27 +44,28 @@ func (p *Provider) readWhole(ctx context.Context, model string) (*ChatAnswer, er
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, err
-	}
 	if response.StatusCode >= http.StatusBadRequest {
-		return nil, refusalOf(response.StatusCode, body)
+		return nil, refusalOf(response)
 	}
+	// The answer ends with its JSON, whatever follows and however long the response stays open.
 	whole := new(completion)
-	if err := jsonv1.Unmarshal(body, whole); err != nil {
+	if err := json.NewDecoder(response.Body).Decode(whole); err != nil {
 		return nil, err
 	}
 	return whole.answer(model)
 }
 
 // refusalOf gives the library's errors, so that describe serves every call.
-func refusalOf(status int, body []byte) error {
-	var refusal openai.ErrorResponse
-	if jsonv1.Unmarshal(body, &refusal) != nil || refusal.Error == nil {
-		return &openai.RequestError{HTTPStatusCode: status, Body: body}
+func refusalOf(response *http.Response) error {
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
 	}
-	refusal.Error.HTTPStatusCode = status
+	var refusal openai.ErrorResponse
+	if json.Unmarshal(body, &refusal) != nil || refusal.Error == nil {
+		return &openai.RequestError{HTTPStatusCode: response.StatusCode, Body: body}
+	}
+	refusal.Error.HTTPStatusCode = response.StatusCode
 	return refusal.Error
 }
 
