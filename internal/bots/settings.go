@@ -182,7 +182,9 @@ func (r *Registry) EditTesters(ctx context.Context, b *Bot, changed map[string]L
 		groups := map[string][]string{}
 		maps.Copy(groups, b.Testers)
 		for name, change := range changed {
-			if groups[name] = change.Apply(groups[name]); change.Whole && len(change.Add) == 0 {
+			// Removing people must not bring back a group that somebody else has deleted.
+			_, exists := groups[name]
+			if groups[name] = change.Apply(groups[name]); len(change.Add) == 0 && (change.Whole || !exists && len(change.Remove) > 0) {
 				delete(groups, name)
 			}
 		}
