@@ -109,6 +109,19 @@ func TestAnOwnerIsNotToldWherePostgreSQLIs(t *testing.T) {
 	has(t, s.replicas[0].Log(), address)
 }
 
+func TestAnOwnerIsNotToldHowTheStoreFailed(t *testing.T) {
+	redis, model := storetest.StartRedis(t), providertest.New(t, providertest.Options{})
+	s := newSite(t, "", "REDIS_URL="+redis.URL, secretKey, "OPENAI_BASE_URL="+model.URL)
+	ada := s.start().owner("ada")
+	ada.ship("shop", asker("Be brief."))
+	redis.Do("config", "set", "maxmemory", "1")
+	ada.debugReply("x")
+	has(t, s.seen.String(), "the gateway's store failed")
+	has(t, s.replicas[0].Log(), "OOM")
+	redis.Do("config", "set", "maxmemory", "0")
+	ada.neverSaw("OOM command", "redis store")
+}
+
 func TestAnOwnerIsToldAllAboutTheirOwnProvider(t *testing.T) {
 	own := providertest.New(t, providertest.Options{Models: []string{"adas-model"}})
 	ada := newSite(t, allowing(own.URL)).start().owner("ada")

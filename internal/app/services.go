@@ -136,7 +136,7 @@ func (v *Services) Secret(ctx context.Context, bot, name string) (string, error)
 	if err != nil && isFile {
 		err = fmt.Errorf("%w, or put it in the variable %s%s", err, settings.SecretPrefix, name)
 	}
-	return secret, widgets.WithholdPlace(ctx, err, widgets.StoreFailed)
+	return secret, err
 }
 
 func (v *Services) forget(ctx context.Context, bot, person string) error {

@@ -62,6 +62,9 @@ func NewSecrets(values store.Values, v *vault.Vault) Secrets { return Secrets{re
 // Secret implements widgets.Secrets. A scratch name has the secrets of its bot.
 func (s Secrets) Secret(ctx context.Context, bot, name string) (secret string, err error) {
 	b, err := s.records.Get(ctx, widgets.Home(bot))
+	if err != nil {
+		return "", widgets.Withhold(ctx, err, widgets.StoreFailed)
+	}
 	found := false
 	if b != nil {
 		found, err = s.unseal(b, secretPrefix+name, &secret)

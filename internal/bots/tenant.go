@@ -45,7 +45,7 @@ func (t tenantSet) Run(ctx context.Context, widget string, call widgets.Call) (a
 	ctx = t.registry.For(ctx, t.bot)
 	result, err := t.Set.Run(ctx, widget, call)
 	if errors.Is(err, media.ErrStore) {
-		err = widgets.WithholdPlace(ctx, err, widgets.StoreFailed)
+		err = widgets.Withhold(ctx, err, widgets.StoreFailed)
 	}
 	return result, err
 }

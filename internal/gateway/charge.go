@@ -10,6 +10,7 @@ import (
 	"chatomata/internal/gateway/budget"
 	"chatomata/internal/gateway/records"
 	"chatomata/internal/gateway/usage"
+	"chatomata/widgets"
 )
 
 // Charge runs a task that is part of no conversation, if the bot's daily limit
@@ -18,7 +19,8 @@ func (g *Gateway) Charge(ctx context.Context, bot string, limit usage.Spend, tas
 	// A caller who leaves has still spent it.
 	ctx, date := context.WithoutCancel(ctx), usage.Date(time.Now())
 	tab := budget.Tab{Limits: budget.Limits{Bot: limit}, Date: date, Add: func(key string, n int64) (int64, error) {
-		return g.store.Add(ctx, budgetSpace(bot), key, n, budget.Keep)
+		sum, err := g.store.Add(ctx, budgetSpace(bot), key, n, budget.Keep)
+		return sum, widgets.Withhold(ctx, err, widgets.StoreFailed)
 	}}
 	var cost usage.Spend
 	refusal := tab.Open(task)

@@ -16,6 +16,7 @@ import (
 	"strconv"
 
 	"chatomata/internal/store"
+	"chatomata/widgets"
 	"chatomata/widgets/knowledge"
 	"chatomata/widgets/knowledge/index"
 )
@@ -75,7 +76,7 @@ func key(base, id string, part int) string { return prefix(base) + id + "/" + st
 
 func (s *Shelf) root(ctx context.Context, bot string) (r root, err error) {
 	if r.stored, err = s.values.Get(ctx, space(bot), rootKey); err != nil || r.stored == nil {
-		return r, err
+		return r, widgets.Withhold(ctx, err, widgets.StoreFailed)
 	}
 	if err = json.Unmarshal(r.stored, &r); r.Format > format {
 		return r, fmt.Errorf("the knowledge bases are in format %d, from a newer version of chatomata", r.Format)
@@ -115,7 +116,7 @@ func (s *Shelf) Content(ctx context.Context, bot, base string, d knowledge.Docum
 func (s *Shelf) get(ctx context.Context, bot, key string) ([]byte, error) {
 	data, err := s.values.Get(ctx, space(bot), key)
 	if err == nil && data == nil {
-		err = knowledge.ErrGone
+		return nil, knowledge.ErrGone
 	}
-	return data, err
+	return data, widgets.Withhold(ctx, err, widgets.StoreFailed)
 }

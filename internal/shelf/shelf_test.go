@@ -8,6 +8,7 @@ import (
 
 	"chatomata/internal/store"
 	"chatomata/internal/store/storetest"
+	"chatomata/widgets"
 	"chatomata/widgets/knowledge"
 	"chatomata/widgets/knowledge/index"
 )
@@ -35,6 +36,22 @@ func texts(t *testing.T, s *Shelf) (all string) {
 		all += must(s.Content(t.Context(), "bot", base.Name, d)).Chunks[0].Text
 	}
 	return all
+}
+
+func TestATenantIsNotToldHowTheStoreFailed(t *testing.T) {
+	closed := storetest.Embedded(t)()
+	if err := closed.Close(); err != nil {
+		t.Fatal(err)
+	}
+	var confided []error
+	s, ctx := New(closed, Limits{}), widgets.ForTenant(t.Context(), func(err error) { confided = append(confided, err) })
+	_, ofRoot := s.Bases(ctx, "bot")
+	_, ofList := s.Documents(ctx, "bot", knowledge.Base{})
+	for _, err := range []error{ofRoot, ofList} {
+		if !errors.Is(err, store.ErrClosed) || err.Error() != widgets.StoreFailed || len(confided) != 2 {
+			t.Errorf("the owner got %v, and the operator %v", err, confided)
+		}
+	}
 }
 
 // interrupted runs beforeSwap once, when a change has written all but the root.

@@ -43,7 +43,7 @@ func (w *Widget) Run(ctx context.Context, call widgets.Call) (any, error) {
 	if _, empty := errors.AsType[*EmptyError](err); empty {
 		return nil, &automata.Explained{Phrase: phrases.KnowledgeEmpty, Cause: err}
 	} else if err != nil {
-		return nil, widgets.WithholdPlace(ctx, err, widgets.StoreFailed)
+		return nil, err
 	}
 	defer func() {
 		for _, warning := range s.warnings {

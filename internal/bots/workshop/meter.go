@@ -79,7 +79,7 @@ func (w *Workshop) Ask(ctx context.Context, b *bots.Bot, prompt string, ask func
 		call := j.throwaway(b).Call
 		call.Config = value.NewObject("prompt", prompt)
 		err := w.meter(b)(ctx, automata.WidgetChat, call, func(call widgets.Call) error {
-			err := ask(w.Bots.For(ctx, b), toolkit.Chat, call)
+			err := ask(ctx, toolkit.Chat, call)
 			switch {
 			case errors.Is(err, provider.ErrNotConfigured):
 				return fault.New(fault.Conflict, "%v", err)

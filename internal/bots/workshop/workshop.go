@@ -94,9 +94,12 @@ func (w *Workshop) within(ctx context.Context, b *bots.Bot, work func(context.Co
 	j := &job{Workshop: w}
 	j.set = metered{toolkit.Set, w.meter(b), &j.used, func(ctx context.Context) error {
 		_, err := w.present(ctx, b)
-		return err
+		if errors.Is(err, bots.ErrNoBot) {
+			return err
+		}
+		return widgets.Withhold(ctx, err, widgets.StoreFailed)
 	}}
-	limited, cancel := context.WithTimeout(ctx, TimeLimit)
+	limited, cancel := context.WithTimeout(w.Bots.For(ctx, b), TimeLimit)
 	defer cancel()
 	if err = work(limited, j); ctx.Err() == nil && limited.Err() != nil {
 		err = fault.New(fault.Timeout, "this took more than the limit of %v", TimeLimit)
