@@ -91,7 +91,7 @@ func TestRehearsalsHaveTheirOwnMCPSessions(t *testing.T) {
 	admin.ship("other", toggler)
 	admin.say("other", "bo", "/start")
 	admin.say("other", "bo", "x")
-	admin.until("/bots/other/errors", "no MCP server")
+	admin.until("/bots/other/errors", "list the bot under mcp_servers.everything.bots")
 }
 
 func TestRehearsalsHaveTheBotsSecretsAndUploadsNotTheOperators(t *testing.T) {
