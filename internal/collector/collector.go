@@ -12,7 +12,7 @@ import (
 
 const (
 	// leastRoom is how much garbage may always gather, within these percentages of what is in use.
-	leastRoom                 = 28 << 20
+	leastRoom                 = 24 << 20
 	leastPercent, mostPercent = 10, 400
 	// roomPerBot pays for scanning a bot's machine and connections at each
 	// collection, so that a turn's share of that does not grow with the bots.

@@ -24,7 +24,7 @@ func TestWaitingTurnsGetLittleRoom(t *testing.T) {
 }
 
 func TestManyBotsGetMoreRoom(t *testing.T) {
-	if got := percentFor(56<<20, 8<<20, 800); got != 200 {
+	if got := percentFor(56<<20, 8<<20, 832); got != 200 {
 		t.Errorf("GOGC would be %d, want 200", got)
 	}
 }

@@ -7,13 +7,13 @@ import (
 
 // chatBody is the JSON of a chat request, which is sent in place of the library's.
 // That omits a temperature of 0, and encodes each message twice.
-func chatBody(request *ChatRequest, dialect *dialect, effort string) ([]byte, error) {
+func chatBody(request *ChatRequest, dialect *dialect) ([]byte, error) {
 	body := dialect.fields(request)
 	body["model"], body["messages"], body["stream"] = request.Model, wireMessages(request.Messages), dialect.streams(request)
 	if len(request.Tools) > 0 {
 		body["tools"] = request.Tools
 	}
-	if effort != "" {
+	if effort := dialect.effort(request); effort != "" {
 		body["reasoning_effort"] = effort
 	}
 	if request.ToolChoice != nil {

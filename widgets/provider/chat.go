@@ -71,11 +71,10 @@ func (p *Provider) chat(ctx context.Context, request *ChatRequest) (*ChatAnswer,
 }
 
 func (p *Provider) send(ctx context.Context, request *ChatRequest, dialect *dialect) (*ChatAnswer, error) {
-	outline, err := outlineOf(request, dialect)
-	if err != nil {
+	if err := validate(request, dialect); err != nil {
 		return nil, p.told(ctx, p.describe(err))
 	}
-	body, err := chatBody(request, dialect, outline.ReasoningEffort)
+	body, err := chatBody(request, dialect)
 	if err != nil {
 		return nil, err
 	}
@@ -85,19 +84,22 @@ func (p *Provider) send(ctx context.Context, request *ChatRequest, dialect *dial
 	}
 	return do(ctx, p, plan, func(ctx context.Context, client *openai.Client) (*ChatAnswer, error) {
 		if plan.streamed {
-			return readStream(ctx, client, outline, request.Stream)
+			return readStream(ctx, client, outlineOf(request, dialect), request.Stream)
 		}
 		return p.readWhole(ctx, request.Model)
 	})
 }
 
 // outlineOf gives the library, which knows which models refuse what, enough to say so.
-func outlineOf(request *ChatRequest, dialect *dialect) (*openai.ChatCompletionRequest, error) {
-	outline := &openai.ChatCompletionRequest{Model: request.Model, Tools: request.Tools}
-	if dialect.has(toolsNeedNoReasoning) && len(request.Tools) > 0 {
-		outline.ReasoningEffort = openai.ReasoningEffortNone
-	}
-	return outline, openai.NewReasoningValidator().Validate(*outline)
+// Inlined, it would put half a kilobyte on the stack of every waiting turn.
+//
+//go:noinline
+func outlineOf(request *ChatRequest, dialect *dialect) *openai.ChatCompletionRequest {
+	return &openai.ChatCompletionRequest{Model: request.Model, Tools: request.Tools, ReasoningEffort: dialect.effort(request)}
+}
+
+func validate(request *ChatRequest, dialect *dialect) error {
+	return openai.NewReasoningValidator().Validate(*outlineOf(request, dialect))
 }
 
 func usageOf(model string, usage openai.Usage) widgets.Usage {

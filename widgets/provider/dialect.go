@@ -61,6 +61,13 @@ func (d *dialect) streams(request *ChatRequest) bool {
 	return request.Stream != nil && !d.has(noStream)
 }
 
+func (d *dialect) effort(request *ChatRequest) string {
+	if d.has(toolsNeedNoReasoning) && len(request.Tools) > 0 {
+		return openai.ReasoningEffortNone
+	}
+	return ""
+}
+
 // fields gives the request's optional parameters.
 func (d *dialect) fields(request *ChatRequest) map[string]any {
 	fields := map[string]any{}

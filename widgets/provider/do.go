@@ -45,13 +45,11 @@ func do[T any](ctx context.Context, p *Provider, plan *plan, call func(context.C
 	case <-ctx.Done():
 		return none, ctx.Err()
 	}
-	bounded, cancel := context.WithTimeoutCause(ctx, p.config.Total, timeout{"the answer was not complete after", p.config.Total})
-	defer cancel()
-	deadline, _ := bounded.Deadline()
+	deadline := time.Now().Add(p.config.Total)
 
 	backoff, timeouts := p.config.Backoff, 0
 	for number := 1; ; number++ {
-		try := begin(bounded, &p.config, plan)
+		try := begin(ctx, &p.config, plan, deadline)
 		result, err := call(try.ctx, p.client)
 		err = try.end(err)
 		if err == nil {
@@ -97,7 +95,9 @@ type attempt struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	watchdog *time.Timer
-	idle     time.Duration
+	config   *Config
+	// deadline ends all of the call's attempts.
+	deadline time.Time
 
 	// begun says that some of the answer came, so trying again would pay for it twice.
 	begun       bool
@@ -107,8 +107,8 @@ type attempt struct {
 
 type attemptKey struct{}
 
-func begin(ctx context.Context, config *Config, plan *plan) *attempt {
-	a := &attempt{plan: plan, idle: config.Idle}
+func begin(ctx context.Context, config *Config, plan *plan, deadline time.Time) *attempt {
+	a := &attempt{plan: plan, config: config, deadline: deadline}
 	a.ctx, a.cancel = context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
 	a.watch("no answer came within", config.FirstToken+plan.writing)
 	return a
@@ -120,18 +120,24 @@ func attemptOf(ctx context.Context) *attempt {
 }
 
 func (a *attempt) watch(what string, limit time.Duration) {
-	a.watchdog = time.AfterFunc(limit, func() { a.cancel(timeout{what, limit}) })
+	a.watchdog = time.AfterFunc(min(limit, time.Until(a.deadline)), func() {
+		if time.Now().Before(a.deadline) {
+			a.cancel(timeout{what, limit})
+		} else {
+			a.cancel(timeout{"the answer was not complete after", a.config.Total})
+		}
+	})
 }
 
 // progress notes that more of the answer came.
 func (a *attempt) progress() {
 	if a.begun {
-		a.watchdog.Reset(a.idle)
+		a.watchdog.Reset(min(a.config.Idle, time.Until(a.deadline)))
 		return
 	}
 	a.begun = true
 	a.watchdog.Stop()
-	a.watch("the answer stalled for", a.idle)
+	a.watch("the answer stalled for", a.config.Idle)
 }
 
 // end releases the attempt. It returns err, or the missed deadline that caused it.

@@ -56,9 +56,10 @@ const (
 // Provider is one server. It is safe for concurrent use. A nil *Provider stands
 // for none: every call fails with ErrNotConfigured, and nothing is sent.
 type Provider struct {
-	config Config
-	client *openai.Client
-	slots  chan struct{}
+	config      Config
+	client      *openai.Client
+	slots       chan struct{}
+	wholeHeader http.Header
 	// secret matches the key; nil if there is none.
 	secret *regexp.Regexp
 
@@ -102,10 +103,11 @@ func New(config Config) (*Provider, error) {
 	library.HTTPClient = wire{config.HTTPClient}
 	library.EmptyMessagesLimit = maxResponse // the deadlines bound keep-alive lines
 	return &Provider{
-		config: config,
-		client: openai.NewClientWithConfig(library),
-		slots:  make(chan struct{}, config.Concurrency),
-		secret: secretPattern(config.Key),
+		config:      config,
+		client:      openai.NewClientWithConfig(library),
+		wholeHeader: wholeHeader(config.Key),
+		slots:       make(chan struct{}, config.Concurrency),
+		secret:      secretPattern(config.Key),
 	}, nil
 }
 
@@ -125,7 +127,8 @@ func pooledClient(connections int) *http.Client {
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		MaxIdleConnsPerHost: connections,
-		ReadBufferSize:      1024, // each waiting call has one
+		ReadBufferSize:      1024, // each waiting call has both
+		WriteBufferSize:     3072,
 		IdleConnTimeout:     90 * time.Second,
 		TLSHandshakeTimeout: 30 * time.Second,
 	}}

@@ -35,10 +35,7 @@ func (p *Provider) readWhole(ctx context.Context, model string) (*ChatAnswer, er
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}}
-	if p.config.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+p.config.Key)
-	}
+	request.Header = p.wholeHeader
 	response, err := wire{p.config.HTTPClient}.Do(request)
 	if err != nil {
 		return nil, err
@@ -53,6 +50,15 @@ func (p *Provider) readWhole(ctx context.Context, model string) (*ChatAnswer, er
 		return nil, err
 	}
 	return whole.answer(model)
+}
+
+// wholeHeader is shared by all of a provider's calls, and so is never changed.
+func wholeHeader(key string) http.Header {
+	header := http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}}
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+	return header
 }
 
 // refusalOf gives the library's errors, so that describe serves every call.
