@@ -102,10 +102,15 @@ func (c *chatMarkdown) link(start, end int, l *link) string {
 	}
 	// A bare address runs to the next space, less any punctuation before that.
 	rest := strings.TrimLeft(c.piece.text[end:], `.,:;"')`)
-	if _, after := neighbours(rest, 0, 0); !unicode.IsSpace(after) {
+	if _, after := neighbours(rest, 0, 0); !unicode.IsSpace(after) || holdsMarker(address) {
 		return "<" + address + ">"
 	}
 	return address
+}
+
+// holdsMarker reports whether a part of an address could pair with markup around it.
+func holdsMarker(address string) bool {
+	return strings.Contains(address, "*") || strings.Contains(address, "__") || strings.Contains(address, "~~")
 }
 
 func (*chatMarkdown) fence(content, language string) string {
