@@ -66,16 +66,17 @@ const passes = 3
 
 // compare runs the workload with each pass's people, and notes the medians under count.
 func (t *trial) compare(f figures, count int, people func(pass int) []int) error {
-	var cpu, rate []float64
+	var cpu, redis, rate []float64
 	for pass := range passes {
 		talkers := people(pass)
 		c, err := t.talk(talkers, turns, len(talkers))
 		if err != nil {
 			return err
 		}
-		cpu, rate = append(cpu, c.cpu()), append(rate, c.perSecond)
+		cpu, redis, rate = append(cpu, c.cpu()), append(redis, c.redisCPU), append(rate, c.perSecond)
 	}
 	f[fmt.Sprint("cpu", count)], f[fmt.Sprint("rate", count)] = median(cpu), median(rate)
+	f[fmt.Sprint("redis", count)] = median(redis)
 	return nil
 }
 

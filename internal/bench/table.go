@@ -58,6 +58,8 @@ var tables = []table{
 	{"stored", "From 10,000 to 100,000 stored conversations", measureStored, oursAlone, []row{
 		{"CPU a turn, with 10,000", "cpu10000", " µs", ""},
 		{"CPU a turn, with 100,000", "cpu100000", " µs", "cpu10000"},
+		{"Redis's part, with 10,000", "redis10000", " µs", ""},
+		{"Redis's part, with 100,000", "redis100000", " µs", ""},
 		{"Turns/s, with 10,000", "rate10000", "", ""},
 		{"Turns/s, with 100,000", "rate100000", "", "rate10000"},
 	}},
