@@ -58,14 +58,11 @@ function Platform({ channel, onChange }: { channel: Schemas["Channel"]; onChange
     setFound(undefined);
     onChange();
   }
-  // A fault names the variable that an operator would set, and an owner has only this page's fields.
+  // A fault names a key of the API, which this page shows as a field.
   const worded = (fault: string) =>
     channel.managed
       ? fault
-      : channel.keys.reduce(
-          (text, key) => text.replaceAll(`${channel.name}_${key}`.toUpperCase(), `the ${key.replaceAll("_", " ")}`),
-          fault,
-        );
+      : channel.keys.reduce((text, key) => text.replaceAll(key, `the ${key.replaceAll("_", " ")}`), fault);
   const isSet = channel.set.length > 0;
   const [state, tone] =
     isSet && channel.state === "off" ? ["Not running", undefined] : (states[channel.state] ?? [channel.state]);
