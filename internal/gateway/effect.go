@@ -41,7 +41,7 @@ func (c *conversation) runWidget(ctx context.Context, task *automata.Task, e *ef
 	}
 	cost := &records.Task{Key: task.Key, Widget: task.Widget}
 	cost.Usage, cost.Log = meter.Read()
-	tab.close(usage.Of(task.Widget, cost.Usage))
+	c.closeTab(tab, usage.Of(task.Widget, cost.Usage))
 	cost.Took = time.Since(began)
 	c.reportTask(cost, err)
 	return result, cost, err

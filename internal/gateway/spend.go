@@ -37,41 +37,28 @@ func (g *Gateway) keepTally(ctx context.Context) {
 	}
 }
 
-// tab is the account of one task with the budgets.
-type tab struct {
-	budget.Tab
-	c *conversation
-}
-
 // openTab fails if the budgets do not allow the task. Close the tab either way.
-func (c *conversation) openTab(task *automata.Task) (*tab, error) {
-	t := &tab{budget.Tab{Limits: c.version.Policy.Budget, Date: usage.Date(time.Now()), Person: c.person, Add: c.count}, c}
-	if !t.limited() {
-		return t, nil
-	}
-	err := t.Open(*task)
+func (c *conversation) openTab(task *automata.Task) (*budget.Tab, error) {
+	tab := &budget.Tab{Limits: c.version.Policy.Budget, Date: usage.Date(time.Now()), Person: c.person, Add: c.count}
+	err := tab.Open(*task)
 	if spent, ok := errors.AsType[*budget.Spent](err); ok {
 		if spent.Personal {
-			return t, &automata.Explained{Phrase: phrases.PersonBudgetSpent, Cause: spent}
+			return tab, &automata.Explained{Phrase: phrases.PersonBudgetSpent, Cause: spent}
 		}
-		return t, &automata.Explained{Phrase: phrases.BotBudgetSpent, Cause: spent}
+		return tab, &automata.Explained{Phrase: phrases.BotBudgetSpent, Cause: spent}
 	}
-	return t, err
+	return tab, err
 }
 
-func (t *tab) limited() bool { return t.Limits != budget.Limits{} }
-
-// close counts what the task cost.
-func (t *tab) close(cost usage.Spend) {
+// closeTab counts what the task cost.
+func (c *conversation) closeTab(tab *budget.Tab, cost usage.Spend) {
 	if cost != (usage.Spend{}) {
-		t.c.g.tally.Add(t.c.claim.Key.Bot, t.Date, usage.Totals{Spend: cost})
+		c.g.tally.Add(c.claim.Key.Bot, tab.Date, usage.Totals{Spend: cost})
 	}
-	if t.limited() {
-		// These writes fail only when the worker is being stopped, which it learns anyway.
-		warnings, _ := t.Close(cost)
-		for _, use := range warnings {
-			_ = t.c.warnOfBudget(use)
-		}
+	// These writes fail only when the worker is being stopped, which it learns anyway.
+	warnings, _ := tab.Close(cost)
+	for _, use := range warnings {
+		_ = c.warnOfBudget(use)
 	}
 }
 

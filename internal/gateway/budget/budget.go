@@ -99,6 +99,9 @@ func estimate(task automata.Task) usage.Spend {
 // Open lets a task start while anything is left of what it needs, and otherwise
 // returns a *Spent. Call Close in either case.
 func (t *Tab) Open(task automata.Task) error {
+	if t.Limits == (Limits{}) {
+		return nil // an estimate encodes the whole task
+	}
 	t.held = map[string]int64{}
 	for _, m := range t.meters(estimate(task)) {
 		if m.amount == 0 {
