@@ -83,7 +83,7 @@ func (t *turn) keepOut(snapshot *automata.Snapshot) error {
 	t.version.Withdrawn, t.refused = true, reasonSuspended
 	runner := t.newRunner()
 	defer runner.stop()
-	result := t.machine().Step(t.ctx, snapshot, automata.Event{Continue: true}, *t.env(runner))
+	result := t.machine().Step(t.ctx, snapshot, automata.Event{Continue: true}, t.env(runner))
 	if err := t.ctx.Err(); err != nil {
 		return err
 	}

@@ -60,11 +60,11 @@ func (t *turn) draft() records.Turn {
 }
 
 // env comes from the record, so that nothing can reach a turn and be missing from its replay.
-func (t *turn) env(runner automata.Runner) *automata.Env {
+func (t *turn) env(runner automata.Runner) automata.Env {
 	record := t.draft()
 	env := record.Env()
 	env.Runner, env.Scripts, env.Bot = runner, t.g.config.Scripts, t.claim.Key.Bot
-	return &env
+	return env
 }
 
 // record adds to the commit what the owner is to know of the turn, and notes that in next.

@@ -227,7 +227,7 @@ func (t *turn) prepare() error {
 func (t *turn) step(snapshot *automata.Snapshot) error {
 	runner := t.newRunner()
 	defer runner.stop()
-	result := t.machine().Step(t.ctx, snapshot, t.Event, *t.env(runner))
+	result := t.machine().Step(t.ctx, snapshot, t.Event, t.env(runner))
 	runner.stop()
 	if err := t.ctx.Err(); err != nil {
 		if t.recoverable && len(t.tasks) > 0 {
