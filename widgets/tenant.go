@@ -18,8 +18,15 @@ func ForTenant(ctx context.Context, confide func(error)) context.Context {
 // IsTenant reports whether ctx comes from ForTenant.
 func IsTenant(ctx context.Context) bool { return ctx.Value(tenantKey{}) != nil }
 
+// Discreet is an error that can describe itself for the log, with nothing that a
+// person, a model or a bot's data put into it.
+type Discreet interface {
+	error
+	Discreet() string
+}
+
 // Confide passes err to the operator if the work is a tenant's, and reports whether
-// it is. The error must quote no message, or else have a Discreet method that does not.
+// it is. The error must quote no message, or else be Discreet.
 func Confide(ctx context.Context, err error) bool {
 	confide, isTenant := ctx.Value(tenantKey{}).(func(error))
 	if isTenant {

@@ -22,16 +22,11 @@ func (r *Registry) For(ctx context.Context, b *Bot) context.Context {
 		}
 		detail := err.Error()
 		// A server's own words may quote a message, which only the debug level has.
-		if d, ok := errors.AsType[discreet](err); ok && !r.Logger.Enabled(ctx, slog.LevelDebug) {
+		if d, ok := errors.AsType[widgets.Discreet](err); ok && !r.Logger.Enabled(ctx, slog.LevelDebug) {
 			detail = d.Discreet()
 		}
 		r.Logger.Warn("a service failed an owner's bot", "bot", b.ID, "error", detail)
 	})
-}
-
-type discreet interface {
-	error
-	Discreet() string
 }
 
 // tenantSet runs the widgets of a bot that is not the operator's.

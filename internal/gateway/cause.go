@@ -16,14 +16,8 @@ import (
 	"chatomata/channels"
 	"chatomata/internal/fetch"
 	"chatomata/internal/gateway/attempt"
+	"chatomata/widgets"
 )
-
-// discreet is an error that can describe itself with nothing that a person, a
-// model or a bot's data put into it.
-type discreet interface {
-	error
-	Discreet() string
-}
 
 // plain is an error that is all our own words.
 type plain string
@@ -56,7 +50,7 @@ func (c *conversation) cause(err error) string {
 	if c.g.config.Logger.Enabled(context.Background(), slog.LevelDebug) {
 		return err.Error()
 	}
-	if d, ok := errors.AsType[discreet](err); ok {
+	if d, ok := errors.AsType[widgets.Discreet](err); ok {
 		return d.Discreet()
 	}
 	var known []string
