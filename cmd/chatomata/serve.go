@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"chatomata/internal/app"
-	"chatomata/internal/collector"
 	"chatomata/internal/logs"
 	"chatomata/internal/settings"
 )
@@ -29,7 +28,6 @@ without --publish.`,
 			options.Settings, options.Paths, options.Version = s, paths, buildVersion()
 			options.Logger = logs.New(command.ErrOrStderr(), s.Log.Threshold(), s.Log.Format == "json")
 			slog.SetDefault(options.Logger) // for libraries that log by themselves
-			options.Pace = collector.Pace
 			return app.Serve(command.Context(), options)
 		}),
 	}

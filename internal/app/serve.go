@@ -20,6 +20,7 @@ import (
 	"chatomata/internal/bots/fleet"
 	"chatomata/internal/bots/owners"
 	"chatomata/internal/bots/workshop"
+	"chatomata/internal/collector"
 	"chatomata/internal/gateway"
 	"chatomata/internal/server"
 	"chatomata/internal/settings"
@@ -40,8 +41,6 @@ type ServeOptions struct {
 	EmbedSites []string
 	// ResetAdminToken revokes the operator's stored tokens, and ResetSecretKey lets the store take a new key.
 	ResetAdminToken, ResetSecretKey bool
-	// Pace, if set, is given a count of the bots, for the process's garbage collector.
-	Pace func(bots func() int)
 }
 
 // service is a running gateway, with all that it stands on.
@@ -93,9 +92,7 @@ func Serve(ctx context.Context, options ServeOptions) (err error) {
 	defer s.listener.Close()
 	config.Store, config.Metrics = s.store, s.newMetrics()
 	s.gateway = gateway.New(config)
-	if s.Pace != nil {
-		s.Pace(s.gateway.BotCount)
-	}
+	collector.Pace(s.gateway.BotCount)
 	s.webStorage = &webstore.Storage{Store: s.store, Media: s.gateway.Media(), MaxBytes: int64(s.Settings.Limits.WebHistory)}
 
 	s.logStart(storeName)
